@@ -1,0 +1,1 @@
+"""The link to iFogSim, studies, reports and the command line."""

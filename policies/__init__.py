@@ -1,0 +1,1 @@
+"""Placement policies: the interface, the simple rules, the learners and the RL environments."""

@@ -1,0 +1,55 @@
+"""What a policy is. Only `place` is required: a plain function will do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from scenarios.model import Objective, Requests, Scenario, Topology, stream
+from scenarios.view import Nodes, Request
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that a policy may know before a run. The requests are the training requests."""
+
+    topology: Topology
+    requests: Requests
+    objective: Objective
+    seed: int
+    report: Callable[[Mapping[str, float]], None] = lambda point: None
+    """Call it after each round of training with a point of the learning curve, such as `{"score": 3.2}`."""
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Task":
+        return cls(scenario.topology, scenario.training_requests, scenario.objective, scenario.seed)
+
+    def rng(self, *keys: int) -> np.random.Generator:
+        """The policy's own random stream; other keys give other streams."""
+        return stream(self.seed, "policy", len(keys), *keys)
+
+
+@runtime_checkable
+class Policy(Protocol):
+    def place(self, request: Request, nodes: Nodes) -> Any:
+        """A node's index, or None to decline."""
+
+
+@runtime_checkable
+class Starts(Protocol):
+    def start(self, task: Task) -> None:
+        """Called before each run, after any training or loading: the place to reset state."""
+
+
+@runtime_checkable
+class Learns(Protocol):
+    def train(self, task: Task) -> None:
+        """Learn from the training requests."""
+
+    def save(self, path: Path) -> None:
+        """Write what was learnt to one file."""
+
+    def load(self, path: Path) -> None:
+        """Read what `save` wrote."""

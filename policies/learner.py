@@ -1,0 +1,119 @@
+"""What the built-in learners share: settings, training in rounds, saving, loading and resuming."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from policies import modelfile
+from policies.interface import Task
+from policies.modelfile import Arrays, Header
+from scenarios.errors import InputError
+from scenarios.model import Objective
+from scenarios.validation import Block, validated
+from scenarios.view import Nodes, Request
+
+S = TypeVar("S", bound=Block)
+
+
+class Learner(ABC, Generic[S]):
+    """A policy that trains in rounds. What `save` writes after any round is a checkpoint to resume from."""
+
+    name: ClassVar[str]
+    Settings: type[S]
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings: S = validated(self.Settings, settings, f"settings of {self.name}")
+        self.curve: list[dict[str, float]] = []
+        self._given = settings
+        self._source = self.name
+        self._objective: Objective | None = None
+        self._task = ""
+
+    @property
+    @abstractmethod
+    def rounds(self) -> int:
+        """How many rounds the whole training takes. With 0 the policy runs untrained."""
+
+    @abstractmethod
+    def initialise(self, task: Task) -> None:
+        """Set up the untrained model."""
+
+    @abstractmethod
+    def train_round(self, task: Task, index: int) -> dict[str, float]:
+        """Train one round and return its point of the learning curve: finite numbers, `score` among them.
+
+        Randomness comes from `task.rng(index, ...)`, and all that carries over to the next round is in
+        `arrays`, so that a resumed training equals an unbroken one.
+        """
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """The model, and the state that further training needs."""
+
+    @abstractmethod
+    def restore(self, arrays: Arrays) -> None:
+        """Take back what `arrays` gave."""
+
+    def misfit(self, task: Task) -> str | None:
+        """Why this model cannot run on the task's topology, if it cannot."""
+        return None
+
+    @abstractmethod
+    def begin(self, task: Task) -> None:
+        """Get ready for a run from its first request."""
+
+    @abstractmethod
+    def place(self, request: Request, nodes: Nodes) -> int | None: ...
+
+    def train(self, task: Task) -> None:
+        """Train the rounds that remain."""
+        digest = hashlib.sha256(
+            f"{task.topology.digest}{task.requests.digest}{task.seed}".encode()
+        ).hexdigest()
+        if self._objective is None:
+            self._objective, self._task = task.objective, digest
+            self.initialise(task)
+        elif (self._objective, self._task) != (task.objective, digest):
+            raise InputError(f"{self._source}: cannot resume: it was trained on another scenario or seed")
+        for index in range(len(self.curve), self.rounds):
+            point = self.train_round(task, index)
+            self.curve.append({"round": index + 1, **{key: float(value) for key, value in point.items()}})
+            task.report(self.curve[-1])
+
+    def start(self, task: Task) -> None:
+        reason = self.misfit(task) if self._trained_for() == task.objective else None
+        if self._objective != task.objective:
+            reason = f"it was trained for the objective {self._objective}, not {task.objective}"
+        if reason:
+            raise InputError(f"{self._source}: the model does not fit this scenario: {reason}")
+        self.begin(task)
+
+    def save(self, path: Path) -> None:
+        header = Header(
+            policy=self.name,
+            objective=self._trained_for(),
+            settings=self.settings.model_dump(mode="json"),
+            task=self._task,
+            curve=self.curve,
+        )
+        modelfile.write(Path(path), header, self.arrays())
+
+    def load(self, path: Path) -> None:
+        """Read a model. It brings its own settings; one given to the constructor must agree, bar `rounds`."""
+        header, arrays = modelfile.read(Path(path))
+        if header.policy != self.name:
+            raise InputError(f"{path}: this is a model of {header.policy}, not of {self.name}")
+        asked = self.settings.model_dump(mode="json", include=set(self._given))
+        for key, value in asked.items():
+            if key != "rounds" and value != (saved := header.settings.get(key)):
+                raise InputError(f"{path}: the model was trained with {key} = {saved}, not {value}")
+        self.settings = validated(self.Settings, header.settings | asked, str(path))
+        self.curve, self._objective, self._task = header.curve, header.objective, header.task
+        self._source = str(path)
+        self.restore(arrays)
+
+    def _trained_for(self) -> Objective:
+        if self._objective is None:
+            raise InputError(f"{self.name} has no model yet: train it or load one")
+        return self._objective

@@ -74,7 +74,8 @@ def _catch_up(
 ) -> None:
     """Submit the turns `[first, turn)`, and look at the nodes at the arrival of `turn`."""
     for job in range(first, turn):
-        if (node := nodes[job]) != UNPLACED:
-            arrival, length, gateway = rows[job]
+        node = nodes[job]
+        if node != UNPLACED:
+            arrival, length, gateway = rows[job, 0], rows[job, 1], rows[job, 2]
             clock.submit(jobs, servers, job, node, arrival + latency[int(gateway), node], length)
     clock.look(jobs, servers, rows[min(turn, len(rows) - 1), 0], running, backlog)

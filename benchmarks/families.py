@@ -1,0 +1,51 @@
+"""The scenario families that the benchmarks measure."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from scenarios.loading import from_document
+from scenarios.model import TIERS, Scenario
+
+
+def _table2(load: float, paths: dict[str, Any], requests: dict[str, Any]) -> dict[str, Any]:
+    return {"nodes": {"load": dict.fromkeys(TIERS, load)}, "paths": paths, "requests": requests}
+
+
+def document(name: str, count: int, seed: int, trace: str | Path | None = None) -> dict[str, Any]:
+    """What the family's scenario file would hold. Sizes come from `trace`, or else are generated."""
+    families: dict[str, dict[str, Any]] = {
+        "tight": _table2(0.92, {}, {}),
+        "hot": _table2(0.88, {"network_weight": 1}, {"skew": 1}),
+        "overload": _table2(1.25, {}, {}),
+        # A lease lasts a fifth of the run on average.
+        "leases": _table2(0.75, {}, {"rate": 50, "mean_duration": count / 50 / 5}),
+        "balancing": {
+            "objective": "response_time",
+            "nodes": {
+                "cloud": 0,
+                "medium": 0,
+                "edge": 30,
+                "speeds": [1, 2, 4, 8],
+                "edge_mips": 2000,
+                "load": 0.02,
+            },
+            "paths": {"gateways": 5},
+            "requests": {"utilisation": 0.8},
+        },
+    }
+    family = families[name]
+    family["requests"]["count"] = count
+    if trace and name != "balancing":
+        family["requests"] |= {"trace": str(trace), "repeat": count > 100_000}
+    return {"name": name, "seed": seed, **family}
+
+
+def family(
+    name: str,
+    count: int,
+    seed: int,
+    trace: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Scenario:
+    return from_document(document(name, count, seed, trace), overrides)

@@ -1,0 +1,1 @@
+"""Reading YAML and CSV files as people save them."""

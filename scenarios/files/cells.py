@@ -1,0 +1,97 @@
+"""A table as it was typed: cells by column, and where each row came from."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from scenarios import limits
+from scenarios.errors import InputError, suggest
+from scenarios.files.decimals import Decimals
+from scenarios.files.spreadsheet import unescape
+from scenarios.model import Bools, Floats, Ints
+
+_BLANKS = {"", "none", "null", "na", "n/a", "#n/a", "-"}
+
+
+def heading(text: str) -> str:
+    """A column's name with letter case, spaces and hyphens evened out."""
+    return re.sub(r"[\s\-_]+", "_", unicodedata.normalize("NFC", text).strip().casefold())
+
+
+def label(text: str) -> str:
+    """A name as it is compared and shown."""
+    return unescape(unicodedata.normalize("NFC", text).strip())
+
+
+@dataclass
+class Cells:
+    source: str
+    columns: dict[str, Sequence[str]]
+    place: Callable[[int], str]  # the file and line of a row
+    decimals: Decimals = field(default_factory=lambda: Decimals(","))
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        return InputError(f"{self.place(row)}: {column} '{self.columns[column][row][:60]}' {cause}")
+
+    def refuse(self, bad: Bools, column: str, cause: str) -> None:
+        """Raise for the first bad row, if there is one."""
+        if bad.any():
+            raise self.error(int(bad.argmax()), column, cause)
+
+    def learn_decimals(self, numeric: Collection[str]) -> None:
+        """Show the file's decimal mark all the numbers, before any one column is read."""
+        self.decimals.learn(
+            chain.from_iterable(self.columns[name] for name in numeric if name in self.columns)
+        )
+
+    def numbers(self, column: str, *, infinite: bool = False, signed: bool = False) -> Floats:
+        """A column of numbers, finite and not negative unless that is allowed. A blank cell is NaN."""
+        cells = self.columns[column]
+        try:
+            if self.decimals.mark != ".":
+                raise ValueError
+            values = np.fromiter(map(float, cells), float, len(cells))
+            blank = np.zeros(len(cells), bool)
+        except ValueError:
+            blank = np.array([cell.strip().lower() in _BLANKS for cell in cells])
+            values = np.array([np.nan if gap else self._parse(row, column) for row, gap in enumerate(blank)])
+        self.refuse(np.isnan(values) & ~blank, column, "is not a number")
+        self.refuse((values < 0) & (not signed), column, "is negative")
+        self.refuse(np.isinf(values) & (not infinite), column, "is not finite")
+        too_large = np.isfinite(values) & (values > limits.LARGEST)
+        self.refuse(too_large, column, f"is beyond the limit of {limits.LARGEST:g}")
+        return values + 0.0  # -0 becomes 0
+
+    def labels(self, column: str) -> list[str]:
+        """A column of names, none blank."""
+        cells = self.columns[column]
+        cleaned = {cell: label(cell) for cell in dict.fromkeys(cells)}
+        for cell, name in cleaned.items():
+            if not name:
+                raise InputError(f"{self.place(cells.index(cell))}: {column} is empty")
+            if any(unicodedata.category(letter) == "Cc" for letter in name):
+                raise self.error(cells.index(cell), column, "holds a line break or other control character")
+        return list(map(cleaned.__getitem__, cells))
+
+    def codes(self, column: str, known: Mapping[str, int], *, any_case: bool = False) -> Ints:
+        """A column of names, as their numbers in `known`."""
+        names = self.labels(column)
+        code = {}
+        for name in dict.fromkeys(names):
+            if (key := name.casefold() if any_case else name) not in known:
+                raise self.error(names.index(name), column, f"is unknown; {suggest(name, known)}")
+            code[name] = known[key]
+        return np.fromiter(map(code.__getitem__, names), np.int64, len(names))
+
+    def _parse(self, row: int, column: str) -> float:
+        try:
+            return self.decimals.parse(self.columns[column][row])
+        except ValueError as cause:
+            raise self.error(row, column, str(cause)) from None

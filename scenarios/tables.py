@@ -1,0 +1,131 @@
+"""Tables that the user wrote out, as rows or CSV files: checked cell by cell, and turned into arrays."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scenarios import columns, limits
+from scenarios.columns import Layout
+from scenarios.errors import InputError, suggest
+from scenarios.files.cells import Cells, heading
+from scenarios.files.csvfile import read_chunks
+from scenarios.model import TIERS
+
+Table = dict[str, np.ndarray]
+"""Arrays by column. Tiers, and names that refer to another table, are indices."""
+
+TIER_CODES = {tier: code for code, tier in enumerate(TIERS)}
+
+
+def row_cells(
+    rows: Sequence[Mapping[str, Any]], layout: Layout, place: Callable[[int], str]
+) -> Iterator[Cells]:
+    """A list of rows as cells. A number that only some rows give takes its default in the others."""
+    if not rows:
+        return
+    evened = [{heading(key): value for key, value in row.items()} for row in rows]
+    cells = Cells(place(0), {}, place)
+    for index, row in enumerate(evened):
+        if len(row) != len(rows[index]):
+            raise InputError(f"{place(index)}: a column is repeated in another spelling")
+        for name in row:
+            if name not in cells.columns:
+                _check_known(name, layout, place(index))
+                default = layout[name].default if name in layout else None
+                values = (each.get(name, default) for each in evened)
+                cells.columns[name] = ["" if value is None else str(value) for value in values]
+    yield cells
+
+
+def file_cells(path: Path, layout: Layout, mapping: Mapping[str, str]) -> Iterator[Cells]:
+    for cells in read_chunks(path, [*map(heading, mapping.values()), *layout]):
+        if mapping:
+            rename(cells, layout, mapping)
+        for name in cells.columns:
+            _check_known(name, layout, str(path))
+        yield cells
+
+
+def rename(cells: Cells, ours: Iterable[str], mapping: Mapping[str, str]) -> None:
+    """Keep only our columns, each from the file's column that `mapping` names, or else of the same name."""
+    known, theirs = list(ours), cells.columns
+    taken = set(map(heading, mapping.values()))
+    cells.columns = {name: theirs[name] for name in known if name in theirs and name not in taken}
+    for name, source in mapping.items():
+        if name not in known:
+            raise InputError(f"{cells.source}: cannot map a column to '{name}'; {suggest(name, known)}")
+        if heading(source) not in theirs:
+            raise InputError(f"{cells.source}: there is no column '{source}'; {suggest(source, theirs)}")
+        cells.columns[name] = theirs[heading(source)]
+
+
+def rescale(table: Table, layout: Layout, factors: Mapping[str, float], source: str) -> None:
+    numeric = [name for name in table if name in layout and not layout[name].text]
+    for name, factor in factors.items():
+        if name not in numeric:
+            raise InputError(f"{source}: cannot scale '{name}'; {suggest(name, numeric)}")
+        table[name] = table[name] * factor
+
+
+def read_table(
+    chunks: Iterable[Cells],
+    layout: Layout,
+    source: str,
+    limit: int,
+    known: Mapping[str, Sequence[str]],
+    unique: Sequence[str] = (),
+) -> Table:
+    """The columns that were given. `known` has the names that a text column may refer to."""
+    parts: list[Table] = []
+    seen: set[tuple[Any, ...]] = set()
+    count = 0
+    for cells in chunks:
+        count += len(cells)
+        limits.check(count, limit, "rows", source)
+        parts.append(part := _read_chunk(cells, layout, known))
+        for row, key in enumerate(zip(*(part[name].tolist() for name in unique), strict=True)):
+            if key in seen:
+                what = " and ".join(f"{name} '{cells.columns[name][row].strip()}'" for name in unique)
+                raise InputError(f"{cells.place(row)}: duplicate row: {what} is given twice")
+            seen.add(key)
+    if not count:
+        raise InputError(f"{source}: the table is empty")
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def with_defaults(table: Table, layout: Layout) -> Table:
+    count = len(next(iter(table.values())))
+    defaults = {name: column.default for name, column in layout.items() if column.default is not None}
+    return {name: np.full(count, float(value)) for name, value in defaults.items()} | table
+
+
+def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]) -> Table:
+    cells.learn_decimals([name for name, column in layout.items() if not column.text])
+    table: Table = {}
+    for name, column in layout.items():
+        if name not in cells.columns:
+            if column.required:
+                raise InputError(f"{cells.source}: the column '{name}' is missing")
+        elif name == "tier":
+            table[name] = cells.codes(name, TIER_CODES, any_case=True)
+        elif name in known:
+            table[name] = cells.codes(name, {label: code for code, label in enumerate(known[name])})
+        elif column.text:
+            table[name] = np.array(cells.labels(name), object)
+        else:
+            open_ended = column.default == np.inf
+            table[name] = values = cells.numbers(name, infinite=open_ended)
+            if open_ended:
+                values[np.isnan(values)] = np.inf
+            cells.refuse(np.isnan(values), name, "is empty; give a number")
+            cells.refuse((values < limits.SMALLEST) & column.positive, name, "must be greater than zero")
+    if "idle_power" in table and "busy_power" in table:
+        cells.refuse(table["busy_power"] < table["idle_power"], "busy_power", "is less than idle_power")
+    return table
+
+
+def _check_known(name: str, layout: Layout, place: str) -> None:
+    if name not in layout and name not in columns.REMARKS:
+        raise InputError(f"{place}: unknown column '{name}'; {suggest(name, layout)}")

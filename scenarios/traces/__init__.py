@@ -1,0 +1,1 @@
+"""Public traces and any other CSV, streamed and sampled."""

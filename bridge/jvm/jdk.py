@@ -1,0 +1,68 @@
+"""Finding a JDK, and the Py4J jar that pip installed."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from scenarios.errors import RunError
+
+OLDEST = 17
+_FIX = f"Install a JDK {OLDEST} or newer and put it on PATH or in JAVA_HOME, or pass --engine builtin"
+
+
+@dataclass(frozen=True)
+class Jdk:
+    java: str
+    javac: str
+    version: str
+
+
+def find_jdk() -> Jdk:
+    """The JDK in `JAVA_HOME`, or else the one on `PATH`."""
+    home = os.environ.get("JAVA_HOME")
+    javac = shutil.which("javac", path=Path(home, "bin") if home else None)
+    java = javac and shutil.which("java", path=Path(javac).parent)
+    if not (java and javac):
+        place = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise RunError(f"no JDK {place}: both java and javac are needed. {_FIX}")
+    asked = run_tool([java, "-version"])
+    version = re.search(r'version "((?:1\.)?(\d+)[^"]*)"', asked.stdout)
+    if asked.returncode or not version:
+        raise RunError(f"{java} could not start:\n{asked.stdout.strip()}")
+    if int(version[2]) < OLDEST:
+        raise RunError(f"{java} is Java {version[1]}, which is too old. {_FIX}")
+    return Jdk(java, javac, version[1])
+
+
+def run_tool(command: list[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Run one of the JDK's programs to its end. All that it printed is in `stdout`."""
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env=environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+
+
+def environment() -> dict[str, str]:
+    """The variables for a JVM. In the C locale Python takes file names as UTF-8, but Java as ASCII."""
+    return {**os.environ, **({"LC_ALL": "C.UTF-8"} if sys.getfilesystemencoding() == "utf-8" else {})}
+
+
+def py4j_jar() -> Path:
+    """The Java half of the installed Py4J, so that the two always match."""
+    recorded = [Path(file.locate()) for file in metadata.files("py4j") or () if file.suffix == ".jar"]
+    usual = Path(sys.prefix, "share", "py4j", f"py4j{metadata.version('py4j')}.jar")
+    for jar in [*recorded, usual]:
+        if jar.is_file():
+            return jar.resolve()
+    raise RunError(f"Py4J's jar is not at {usual}. Run `pip install --force-reinstall py4j`")

@@ -54,11 +54,6 @@ class Market(NamedTuple):
         _survey(market, requests.gateway, requests.tier, requests.cpu, requests.memory, requests.duration)
         return market
 
-    def opened(self, base: Floats) -> "Market":
-        """A copy of this unused market for one run, which starts from the given prices."""
-        state = {name: getattr(self, name).copy() for name in ("run", "quoted", "demand")}
-        return self._replace(base=np.array(base, float), **state)
-
     def learnt(self) -> Floats:
         """The mean prices of the run so far: a better `base` for the next one."""
         prices = self.quoted[:, :2] / np.maximum(self.quoted[:, 2:], 1e-300)
@@ -66,6 +61,21 @@ class Market(NamedTuple):
             if tier.any():  # only differences within a tier steer anything
                 prices[tier] -= prices[tier].min(axis=0)
         return prices
+
+
+@njit(cache=True)
+def opened(market: Market, base: Floats) -> Market:
+    """A copy of an unused market for one run, which starts from the given prices."""
+    run, tiers, capacity, _, quoted, members, confined, demand = market
+    return Market(run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, demand.copy())
+
+
+@njit(cache=True)
+def volumes(market: Market, tier: int, cpu: float, memory: float, duration: float) -> tuple[float, float]:
+    """What a request is charged per unit of a node's CPU price, and of its memory price."""
+    typical = market.tiers[tier]
+    scale = _stay(market.run[0], duration) * typical.spread
+    return scale * cpu / typical.cpu, scale * memory / typical.memory
 
 
 @njit(cache=True)
@@ -88,6 +98,7 @@ def quote(
     run, typical = market.run[0], market.tiers[tier]
     stay = _stay(run, duration)
     sizes = cpu / typical.cpu, memory / typical.memory
+    volume = volumes(market, tier, cpu, memory, duration)
     # A run that outlasts the horizon is expected to go on for as long again as it has overrun.
     left = abs(run.horizon - run.turn - 1)
     unfilled = 1 - _held(run, run.turn) / _held(run, run.turn + left + 1)
@@ -106,7 +117,7 @@ def quote(
                 price = max(base + rates.gain * error, 0.0)
                 market.base[node, resource] = base
                 market.quoted[node, resource] += weight * price
-                charge[node] += price * sizes[resource] * stay * typical.spread
+                charge[node] += price * volume[resource]
 
     # Look ahead to the end of the run, or as far as a lease lasts.
     window = left / max(left * run.turnover, 1.0)

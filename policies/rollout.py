@@ -85,7 +85,7 @@ def book(rollout: Rollout, turn: int, node: int) -> int:
 def rehearsal(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
     """Traffic like the training requests, at the same load, with at most `limit` rows.
 
-    Arrivals keep their times and the other columns are shuffled among them. A longer table is thinned, and
+    Arrivals keep their times and the other columns are drawn with replacement. A longer table is thinned, and
     capacities shrink with it. For `response_time` a stretch is cut out instead, which keeps the arrival rate.
     """
     topology, requests = task.topology, task.requests
@@ -96,6 +96,6 @@ def rehearsal(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topolog
     else:
         turns = np.arange(count) + rng.integers(len(requests) - count + 1)
         share = 1.0 if requests.leased else share
-    drawn = requests.take(rng.choice(len(requests), count, replace=False))
+    drawn = requests.take(rng.integers(len(requests), size=count))
     smaller = replace(topology, cpu=topology.cpu * share, memory=topology.memory * share)
     return smaller, replace(drawn, arrival=requests.arrival[requests.order[turns]])

@@ -1,0 +1,76 @@
+"""Eqs. 6-12 of the FDQN paper, and our formulas for W^f and the capacity shares, for which it has none."""
+
+import numpy as np
+from numba import njit
+
+from policies.fdqn.settings import PaperSettings
+from scenarios.model import TIERS, Floats, Ints, Topology
+
+FULL = 2.0
+"""What the largest node's CPU and memory each count as in Eq. 9, which is then at most log5(2 + 2 + 1) = 1."""
+
+
+@njit(cache=True)
+def capacity_reward(cpu: float, memory: float, weight: float) -> float:
+    """Eq. 9, from what Eqs. 6-7 would leave. The exponent is clipped at 1."""
+    if cpu >= 0 and memory >= 0:
+        return weight * np.log(cpu + memory + 1) / np.log(5)
+    return -1 - np.exp(min(-min(cpu, 0.0) - min(memory, 0.0), 1.0))
+
+
+def energy_reward(topology: Topology) -> Floats:
+    """Eq. 10 per node, with the energy cost in units of the cheapest node's."""
+    return 1 / _positive(topology.cpu_cost)
+
+
+def path_reward(topology: Topology) -> Floats:
+    """Eq. 11, gateways x nodes, in units of the best path's; 0 where there is no route."""
+    route = topology.route
+    reward = np.zeros(route.shape)
+    proximity = _positive(topology.hops[route]) * _positive(topology.distance[route])
+    reward[route] = topology.bandwidth[route] / proximity
+    return reward / reward.max()
+
+
+def latency_reward(topology: Topology, reward: float, penalty: float) -> Floats:
+    """Eq. 12, gateways x tiers x nodes. A node with no route is no match."""
+    return np.where(topology.eligible, reward, -penalty)
+
+
+def standing_reward(topology: Topology, attraction: Floats, settings: PaperSettings) -> Floats:
+    """Eq. 8 without Eq. 9, gateways x tiers x nodes: the terms that stay the same throughout a round."""
+    per_node = settings.attraction_weight * attraction + settings.energy_weight * energy_reward(topology)
+    per_path = per_node + settings.path_weight * path_reward(topology)
+    return per_path[:, None] + latency_reward(topology, settings.latency_weight, settings.latency_penalty)
+
+
+def next_attraction(attraction: Floats, load: Floats, step: float) -> Floats:
+    """W^f, from -1 to 0: it falls while a node is asked for more than it has, and recovers otherwise.
+
+    `load` is gateways x nodes x 2: the CPU and memory asked for in the round, over the node's capacity.
+    """
+    excess = np.minimum(load.sum(axis=0).max(axis=1) - 1, 1)
+    return np.clip(attraction - step * excess, -1, 0)
+
+
+def next_shares(load: Floats, traffic: Floats) -> Floats:
+    """C_g^f and M_g^f as shares of the node: what each gateway asked for, cut in proportion if too much.
+
+    What nobody asked for is divided by `traffic`, each gateway's share of all requests.
+    """
+    total = load.sum(axis=0)
+    return load / np.maximum(total, 1) + np.maximum(1 - total, 0) * traffic[:, None, None]
+
+
+def state_of(sizes: Floats, tier: Ints | int, typical: Floats) -> np.ndarray:
+    """The state <c, m, b, l>, with the three sizes on a log scale against the `typical` request's."""
+    state = np.empty((*np.shape(tier), 4), np.float32)
+    state[..., :3], state[..., 3] = np.log1p(sizes / typical), tier - len(TIERS) // 2
+    return state
+
+
+def _positive(values: Floats) -> Floats:
+    """Divisors in units of the least. A zero counts as half the least value above zero."""
+    above = values[values > 0]
+    values = np.maximum(values, above.min() / 2 if len(above) else 1)
+    return values / values.min()

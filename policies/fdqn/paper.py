@@ -1,0 +1,130 @@
+"""`fdqn-paper`: FDQN as published. The state is the request alone, and every node is an action."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from policies.fdqn import equations
+from policies.fdqn.federation import Federated, fingerprint
+from policies.fdqn.local import Round, play
+from policies.fdqn.network import Singles, forward
+from policies.fdqn.replay import successors
+from policies.fdqn.settings import PaperSettings
+from policies.interface import Task
+from policies.modelfile import Arrays
+from policies.rollout import Rollout, rehearsal
+from scenarios.ledger import room
+from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.view import Nodes, Request
+
+_FEWEST_UPDATES = 16  # in a round, so that a short table is still learnt
+
+
+class _Traffic(NamedTuple):
+    """The requests that every round plays, in the order of decision."""
+
+    topology: Topology
+    rollout: Rollout
+    states: Singles
+    following: Ints
+    held: Floats
+    counts: Ints  # per agent
+
+
+class PaperFDQN(Federated[PaperSettings]):
+    name = "fdqn-paper"
+    Settings = PaperSettings
+    kept = ("attraction", "shares", "typical", "layout")
+
+    attraction: Floats  # W^f
+    shares: Floats  # agents x nodes x (CPU, memory)
+    typical: Floats  # the mean CPU, memory and response size of the training requests
+    layout: np.ndarray  # a digest of the names and tiers, which the networks' outputs stand for
+    _traffic: _Traffic | None = None
+
+    def initialise(self, task: Task) -> None:
+        self._enrol(task, 4, len(task.topology))
+        means = _sizes(task.requests).mean(axis=0)
+        self.typical, self.layout = np.where(means > 0, means, 1), _layout(task.topology)
+        self.attraction = np.zeros(len(task.topology))
+        counts = self._traffic_of(task).counts
+        unused = np.zeros((len(counts), len(task.topology), 2))
+        self.shares = equations.next_shares(unused, counts / counts.sum())
+
+    def train_round(self, task: Task, index: int) -> dict[str, float]:
+        settings, agents, rng = self.settings, self.agents, task.rng(index)
+        topology, rollout, states, following, held, counts = self._traffic_of(task)
+        rollout, traffic = rollout.fresh(topology), counts / counts.sum()
+        capacity = np.stack([topology.cpu, topology.memory], axis=1)
+        now = Round(
+            states=states,
+            following=following,
+            held=held,
+            agent_of=self._agent_of(task),
+            dice=rng.random((len(states), 2)),
+            standing=equations.standing_reward(topology, self.attraction, settings),
+            units=np.outer(traffic, capacity.max(axis=0)) / equations.FULL,
+            room=room(self.shares * capacity),
+            asked=np.zeros_like(self.shares),
+            scores=np.zeros(len(counts)),
+            scratch=agents.networks.scratch(),
+            capacity_weight=settings.capacity_weight,
+            epsilon_decay=settings.epsilon_decay,
+            epsilon_min=settings.epsilon_min,
+        )
+        steps = len(states) / np.count_nonzero(counts)
+        updates = max(math.ceil(steps / settings.update_every), min(math.ceil(steps), _FEWEST_UPDATES))
+        with self._training(settings, rng) as trainer:
+            for first, last in pairwise((np.arange(updates + 1) * len(states) // updates).tolist()):
+                play(now, rollout, agents.networks, agents.replay, first, last)
+                trainer.update()
+
+        load = now.asked / capacity
+        self.attraction = equations.next_attraction(self.attraction, load, settings.attraction_step)
+        self.shares = equations.next_shares(load, traffic)
+        return self.federate(index, now.scores, counts) | {"admitted": (rollout.plan != UNPLACED).mean()}
+
+    def misfit(self, task: Task) -> str | None:
+        if np.array_equal(self.layout, _layout(task.topology)):
+            return None
+        return "its networks have an output for each node that it was trained on, and the nodes or gateways differ"
+
+    def begin(self, task: Task) -> None:
+        self._agent, self._scratch = self._agent_of(task).tolist(), self.agents.networks.scratch()
+
+    def place(self, request: Request, nodes: Nodes) -> int:
+        sizes = np.array([request.cpu, request.memory, request.response_size])
+        state = equations.state_of(sizes, request.tier_index, self.typical)
+        agent = self._agent[request.gateway_index]
+        return int(forward(self.agents.networks, agent, state, self._scratch).argmax())
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        self._traffic = None
+
+    def _traffic_of(self, task: Task) -> _Traffic:
+        if self._traffic is None:
+            topology, requests = task.topology, task.requests
+            if len(requests) > self.settings.episode:
+                topology, requests = rehearsal(task, task.rng(0, 0), self.settings.episode)
+            order = requests.order
+            agent = self._agent_of(task)[requests.gateway[order]]
+            states = equations.state_of(_sizes(requests), requests.tier, self.typical)[order]
+            # With leases, a volume is the room held on average over the run.
+            held = (
+                (requests.release - requests.turn) / len(requests) if requests.leased else np.ones(len(order))
+            )
+            counts = np.bincount(agent, minlength=self.agents.networks.agents)
+            rollout = Rollout.of(topology, requests)
+            self._traffic = _Traffic(topology, rollout, states, successors(agent), held[order], counts)
+        return self._traffic
+
+
+def _sizes(requests: Requests) -> Floats:
+    return np.stack([requests.cpu, requests.memory, requests.response_size], axis=1)
+
+
+def _layout(topology: Topology) -> np.ndarray:
+    return fingerprint(topology.names, topology.gateways, topology.tier.tolist())

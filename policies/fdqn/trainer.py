@@ -1,0 +1,101 @@
+"""The DQN update in torch, for all agents at once: each matrix product serves every agent.
+
+The networks are so small that autograd's bookkeeping would cost more than their arithmetic, so the backward
+pass and Adam are written out. The tests hold both equal to a plain loop over `torch.nn` modules.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from policies.fdqn.agents import Agents
+from policies.fdqn.network import Singles
+from policies.fdqn.replay import Batch, sample
+from policies.fdqn.settings import Shared
+
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8  # the defaults of `torch.optim.Adam`
+Layers = list[tuple[torch.Tensor, torch.Tensor]]
+
+
+class Trainer:
+    """Updates the agents in place: its tensors are views of their arrays."""
+
+    def __init__(self, agents: Agents, settings: Shared, rng: np.random.Generator) -> None:
+        self._agents, self._settings, self._rng = agents, settings, rng
+        flat, sizes, count = agents.networks
+        self.batch = Batch.empty(count, settings.batch, sizes[0])
+        self._batch = [torch.from_numpy(array) for array in self.batch]
+        gradient = np.zeros_like(flat)
+        self._online, self._target, self._gradients = map(self._layers, (flat, agents.target, gradient))
+        self._flat, self._gradient = torch.from_numpy(flat), torch.from_numpy(gradient)
+        self._mean, self._square = torch.from_numpy(agents.moments)
+        self._outputs, self._errors = (
+            [torch.zeros(count, settings.batch, width, dtype=torch.float32) for width in sizes[1:]]
+            for _ in range(2)
+        )
+        self._inputs_across = [tensor.mT for tensor in (self._batch[0], *self._outputs[:-1])]
+        self._weights_across = [weights.mT for weights, _ in self._online]
+
+    def update(self) -> None:
+        """Algorithm 1, lines 10-13: each agent takes one step on a minibatch from its own memory."""
+        agents, settings = self._agents, self._settings
+        state, action, reward, following, weight = self._batch
+        sample(agents.replay, self._rng.random(state.shape[:2]), self.batch)
+
+        # The loss is half the mean square of Q(s, a) - (r + discount * max Q_target(s', .)).
+        best = self._forward(self._target, following).amax(2, keepdim=True)
+        error = self._forward(self._online, state).gather(2, action)
+        error.sub_(reward).sub_(best, alpha=settings.discount).mul_(weight)
+        self._errors[-1].zero_().scatter_(2, action, error)
+        self._backward()
+
+        agents.updates[0] = step = int(agents.updates[0]) + 1
+        self._adam(step)
+        if step % settings.target_every == 0:
+            agents.target[:] = agents.networks.flat
+
+    def _forward(self, layers: Layers, signal: torch.Tensor) -> torch.Tensor:
+        for (weights, biases), output in zip(layers, self._outputs, strict=True):
+            signal = torch.baddbmm(biases, signal, weights, out=output)
+            if output is not self._outputs[-1]:
+                signal.relu_()
+        return signal
+
+    def _backward(self) -> None:
+        for layer in reversed(range(len(self._online))):
+            error, (weights, biases) = self._errors[layer], self._gradients[layer]
+            torch.bmm(self._inputs_across[layer], error, out=weights)
+            torch.sum(error, 1, keepdim=True, out=biases)
+            if layer:
+                below = torch.bmm(error, self._weights_across[layer], out=self._errors[layer - 1])
+                below.mul_(self._outputs[layer - 1].sign_())  # the slope of ReLU
+
+    def _adam(self, step: int) -> None:
+        first, second = _BETAS
+        gradient, unbias = self._gradient, math.sqrt(1 - second**step)
+        self._mean.lerp_(gradient, 1 - first)
+        self._square.lerp_(gradient.square_(), 1 - second)
+        scale = torch.sqrt(self._square, out=gradient).add_(_EPSILON * unbias)
+        rate = self._settings.learning_rate * unbias / (1 - first**step)
+        self._flat.addcdiv_(self._mean, scale, value=-rate)
+
+    def _layers(self, flat: Singles) -> Layers:
+        views = [torch.from_numpy(view) for view in self._agents.networks.split(flat)]
+        return list(zip(views[::2], views[1::2], strict=True))
+
+
+@contextmanager
+def training(agents: Agents, settings: Shared, rng: np.random.Generator) -> Iterator[Trainer]:
+    """A trainer on one thread, which is fastest at this size and gives one result whatever the machine has."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # the moments of idle units decay into the range where arithmetic crawls
+    try:
+        with torch.inference_mode():
+            yield Trainer(agents, settings, rng)
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

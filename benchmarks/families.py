@@ -8,18 +8,20 @@ from scenarios.loading import from_document
 from scenarios.model import TIERS, Scenario
 
 
-def _table2(load: float, paths: dict[str, Any], requests: dict[str, Any]) -> dict[str, Any]:
+def _table2(load: float, network: float, requests: dict[str, Any]) -> dict[str, Any]:
+    """Table II with the same load on every tier, and a backbone to the cloud that costs little per hop and km."""
+    paths = {"network_weight": {"cloud": 0.04 * network, "medium": network, "edge": network}}
     return {"nodes": {"load": dict.fromkeys(TIERS, load)}, "paths": paths, "requests": requests}
 
 
 def document(name: str, count: int, seed: int, trace: str | Path | None = None) -> dict[str, Any]:
     """What the family's scenario file would hold. Sizes come from `trace`, or else are generated."""
     families: dict[str, dict[str, Any]] = {
-        "tight": _table2(0.92, {}, {}),
-        "hot": _table2(0.88, {"network_weight": 1}, {"skew": 1}),
-        "overload": _table2(1.25, {}, {}),
+        "tight": _table2(0.92, 0.04, {}),
+        "hot": _table2(0.88, 1, {"skew": 1}),
+        "overload": _table2(1.25, 0.04, {}),
         # A lease lasts a fifth of the run on average.
-        "leases": _table2(0.75, {}, {"rate": 50, "mean_duration": count / 50 / 5}),
+        "leases": _table2(0.75, 0.04, {"rate": 50, "mean_duration": count / 50 / 5}),
         "balancing": {
             "objective": "response_time",
             "nodes": {

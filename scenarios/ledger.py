@@ -75,6 +75,7 @@ class Booking:
     """What the ledger made of every request, in row order."""
 
     plan: Ints
+    asked: Ints  # the policy's answers, whether or not they were admitted
     outcome: Ints
     cost: float
 
@@ -95,6 +96,7 @@ class Ledger:
         self._outcome: Ints = np.full(len(requests), int(Outcome.DECLINED))
         # Memoryviews read and write single entries several times faster than arrays do.
         self._cpu_room, self._memory_room = _cells(self.cpu_room), _cells(self.memory_room)
+        self._asked = _cells(self.plan.copy())
         self._plan, self._outcomes = _cells(self.plan), _cells(self._outcome)
         self._order, self._cpu, self._memory = map(_cells, (requests.order, requests.cpu, requests.memory))
         self._gateway, self._tier = _cells(requests.gateway), _cells(requests.tier)
@@ -105,6 +107,7 @@ class Ledger:
         """Decide the current request (`UNPLACED` declines it) and move on. Returns where it was admitted."""
         row = self._order[self.turn]
         cpu, memory = self._cpu[row], self._memory[row]
+        self._asked[row] = node
         if node == UNPLACED:
             pass
         elif self._node_tier[node] != self._tier[row]:
@@ -129,7 +132,7 @@ class Ledger:
     def close(self) -> Booking:
         """The result. Requests that were never decided count as declined."""
         cost = float(cost_parts(self._topology, self._requests, self.plan).sum())
-        return Booking(self.plan.copy(), self._outcome.copy(), cost)
+        return Booking(self.plan.copy(), np.array(self._asked), self._outcome.copy(), cost)
 
     def _release(self, rows: memoryview) -> None:
         for row in rows:

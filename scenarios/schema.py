@@ -54,8 +54,8 @@ class PathsBlock(Block):
     trace: str | None = None
     """EUA users to put the gateways on. Distances to the edge nodes' sites are then real."""
     gateways: Annotated[int, Field(ge=1, le=limits.GATEWAYS)] = 10
-    network_weight: NonNegative = 0.01
-    """`network_cost` is this times hops times distance over bandwidth."""
+    network_weight: NonNegative | dict[Tier, NonNegative] = 0.01
+    """`network_cost` is this times hops times distance over bandwidth. By tier, one left out has 0."""
     radius: Positive | None = None
     """With EUA users: a gateway reaches its nearest site, and those within this many km."""
 
@@ -86,7 +86,7 @@ class RequestsBlock(Block):
     length_spread: Annotated[float, Field(ge=0, le=10)] = 1
     """The coefficient of variation of the gamma-distributed lengths: 0 is constant, 1 exponential."""
     mean_response_size: NonNegative = 0.01
-    """Gb; sizes are uniform from half of this to one and a half times it."""
+    """Gb, exponentially distributed."""
     mean_duration: Positive | None = None
     """Seconds, exponentially distributed. Without it requests hold their room to the end."""
 

@@ -13,6 +13,7 @@ BANDWIDTH = np.array([[100, 150], [10, 15], [1, 1.5]])  # Gb/s
 DISTANCE = np.array([[100, 120], [10, 20], [3, 5]])  # km
 HOPS = np.array([[100, 100], [12, 13], [1, 10]])
 DEFAULT_LOAD = 0.9
+_RESOURCES = ("cpu", "memory")
 
 # The paper gives no times or watts.
 SECONDS_PER_KM = 5e-6  # light in fibre
@@ -47,6 +48,10 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
     bandwidth = _between(BANDWIDTH[tier], bandwidth)
     distance = _between(DISTANCE[tier], distance)
     hops = np.floor(_between(HOPS[tier] + [0, 1], hops))
+    weights = block.network_weight
+    weight = (
+        np.array([weights.get(name, 0) for name in TIERS])[tier] if isinstance(weights, dict) else weights
+    )
     route = np.ones(hops.shape, bool)
     if real_km is not None:
         distance = np.where(np.isnan(real_km), distance, real_km)
@@ -58,12 +63,12 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
         "bandwidth": bandwidth,
         "distance": distance,
         "hops": hops,
-        "network_cost": block.network_weight * hops * distance / bandwidth,
+        "network_cost": weight * hops * distance / bandwidth,
     }
 
 
 def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, float]) -> None:
-    """Scale CPU and memory capacity, each on its own, so that demand over capacity is `load`.
+    """Scale CPU and memory by one factor, so that demand over capacity is `load` for the scarcer one.
 
     A lease counts for its share of the time from the first arrival to the last. Tiers that a mapping leaves
     out are scaled together, to the default load.
@@ -74,11 +79,14 @@ def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, flo
     others = [tier for tier in range(len(TIERS)) if tier not in named]
     groups = [([tier], value) for tier, value in named.items()]
     groups.append((others, DEFAULT_LOAD if isinstance(load, dict) else load))
-    for resource in ("cpu", "memory"):
+    loads = np.zeros(len(TIERS))
+    for resource in _RESOURCES:
         demand = np.bincount(requests.tier, getattr(requests, resource) * held, len(TIERS))
         capacity = np.bincount(nodes["tier"], nodes[resource], len(TIERS))
-        for tiers, target in groups:
-            if busiest := max((demand[tier] / capacity[tier] for tier in tiers if capacity[tier]), default=0):
+        loads = np.maximum(loads, demand / np.where(capacity > 0, capacity, np.inf))
+    for tiers, target in groups:
+        if busiest := loads[tiers].max(initial=0):
+            for resource in _RESOURCES:
                 nodes[resource][np.isin(nodes["tier"], tiers)] *= busiest / target
 
 

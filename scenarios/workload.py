@@ -25,7 +25,7 @@ _QUANTILES = {
         [0.0003, 0.0013, 0.0020, 0.0074, 0.042, 0.078, 0.29],
     ],
 }
-_CORRELATION = 0.6  # between the normal scores of CPU and memory
+_CORRELATION = 0.43  # between the normal scores of CPU and memory
 
 
 def draw_sizes(count: int, nodes: Table, rng: np.random.Generator) -> Table:
@@ -51,7 +51,7 @@ def complete(
     table: Table = {
         "tier": _draw_tiers(count, nodes, for_tier),
         "gateway": for_gateway.choice(gateways, count, p=demand / demand.sum()),
-        "response_size": block.mean_response_size * for_response.uniform(0.5, 1.5, count),
+        "response_size": for_response.exponential(block.mean_response_size, count),
         "length": block.mean_length * _unit_mean(count, block.length_spread, for_length),
     }
     if block.mean_duration is not None:

@@ -1,0 +1,55 @@
+"""`provenance.json`: what made a result folder, from what, and which files are its own."""
+
+import platform
+from importlib import metadata
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from scenarios.errors import InputError
+
+VERSION = 1
+FILE = "provenance.json"
+_PACKAGES = ("fogbridge", "highspy", "pulp", "numpy", "numba", "torch", "py4j")
+
+
+class _Versioned(BaseModel):
+    version: int = VERSION
+
+
+class Provenance(_Versioned):
+    command: str
+    subject: str
+    options: dict[str, Any] = {}
+    seeds: list[int] = []
+    scenarios: list[str] = []  # the resolved scenario of each seed, relative to the folder
+    inputs: dict[str, str] = {}  # SHA-256 by file name
+    notes: list[str] = []
+    versions: dict[str, str | None] = {}
+    files: list[str] = []
+
+    @field_validator("files", "scenarios")
+    @classmethod
+    def _inside_the_folder(cls, names: list[str]) -> list[str]:
+        for path in (kind(name) for name in names for kind in (PurePosixPath, PureWindowsPath)):
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"{path} is outside the folder")
+        return names
+
+
+def installed_versions() -> dict[str, str | None]:
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES}
+
+
+def read_provenance(folder: Path) -> Provenance:
+    path = folder / FILE
+    try:
+        text = path.read_bytes()
+        if (version := _Versioned.model_validate_json(text).version) > VERSION:
+            raise InputError(f"{path}: result format {version} is newer than {VERSION}; upgrade fogbridge")
+        return Provenance.model_validate_json(text)
+    except OSError as error:
+        raise InputError(f"{folder}: not a result folder: cannot read {FILE}: {error.strerror}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: not fogbridge's, or damaged: {error.errors()[0]['msg']}") from None

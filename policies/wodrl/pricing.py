@@ -1,0 +1,172 @@
+"""The `cost` objective: a request goes where Eq. 1 plus a charge for the room that it takes is least.
+
+A step's reward is minus the cost and the congestion charge of the node taken. The table has a cell for each
+node's CPU and memory, and so learns what a unit of each is worth. A run's prices open at those values.
+"""
+
+import numpy as np
+from numba import njit
+
+from policies.congestion import Market, Rates, opened, quote, volumes
+from policies.rollout import Rollout, book, show
+from policies.wodrl.problem import Placer, Plays, reopened
+from policies.wodrl.tables import ACTION, Lesson, estimate, explore, update
+from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.view import Nodes, Request
+
+_RATES = 4  # a whale scales this many `Rates`, and then each tier's CPU and memory prices
+
+
+class Pricing:
+    dimensions = _RATES + 2 * len(TIERS)
+
+    def __init__(self, topology: Topology, expected: Requests) -> None:
+        self._topology, self._market = topology, Market.of(topology, expected)
+        self.cells, self.layout = 2 * len(topology), topology.tier
+
+    def misfit(self, layout: Ints) -> str | None:
+        if len(layout) != len(self.layout):
+            return f"it holds prices for {len(layout)} nodes, not {len(self.layout)}"
+        for node in np.flatnonzero(layout != self.layout):
+            name, was, now = self._topology.names[node], TIERS[layout[node]], TIERS[self.layout[node]]
+            return f"node {name} is in the {now} tier, and the node in its place in training was in the {was} tier"
+        return None
+
+    def practise(self, requests: Requests, tables: Floats, lesson: Lesson, draws: Floats) -> None:
+        self._play(requests, estimate(tables), np.zeros((1, self.dimensions)), tables, lesson, draws)
+
+    def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
+        return self._play(
+            requests, table, whales, np.empty((0, 0, 2)), Lesson(0.0, 0.0, 0.0), np.empty((0, 3))
+        )
+
+    def placer(self, table: Floats, whale: Floats) -> Placer:
+        (prices,), (rates,) = self._decode(table, whale[None])
+        market, charge = opened(self._market, prices), np.zeros(len(self._topology))
+
+        def place(request: Request, nodes: Nodes) -> int:
+            needs = request.gateway_index, request.tier_index, request.cpu, request.memory, request.duration
+            return _choose(
+                market, rates, *needs, nodes.free_cpu, nodes.free_memory, nodes.fits, nodes.cost, charge
+            )
+
+        return place
+
+    def _decode(self, table: Floats, whales: Floats) -> tuple[Floats, Floats]:
+        """Per whale, the opening prices (nodes x 2) and the rates at which they adapt."""
+        prices, tiers = -table.reshape(-1, 2), self._topology.tier
+        for tier in np.unique(tiers):  # only differences within a tier steer anything
+            prices[tiers == tier] -= prices[tiers == tier].min(axis=0)
+        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), len(TIERS), 2)
+        return np.ascontiguousarray(prices * scales[:, tiers]), np.array(Rates()[:_RATES]) * 4.0 ** whales[
+            :, :_RATES
+        ]
+
+    def _play(self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson) -> Plays:
+        rollout = Rollout.of(self._topology, requests)
+        return Plays(*_play(rollout, self._market, *self._decode(table, whales), *learning))
+
+
+@njit(cache=True)
+def _choose(
+    market: Market,
+    rates: Floats,
+    gateway: int,
+    tier: int,
+    cpu: float,
+    memory: float,
+    duration: float,
+    cpu_room: Floats,
+    memory_room: Floats,
+    fits: Bools,
+    cost: Floats,
+    charge: Floats,
+) -> int:
+    """The node with the least cost and `charge`, unless the room is better kept for smaller requests."""
+    pacing = Rates(rates[0], rates[1], rates[2], rates[3])
+    if quote(market, pacing, gateway, tier, cpu, memory, duration, cpu_room, memory_room, charge) > 1:
+        return UNPLACED
+    chosen, least = UNPLACED, np.inf
+    for node in range(len(fits)):
+        if fits[node] and cost[node] + charge[node] < least:
+            chosen, least = node, cost[node] + charge[node]
+    return chosen
+
+
+@njit(cache=True)
+def _learn(
+    tables: Floats,
+    lesson: Lesson,
+    coin: float,
+    volume: tuple[float, float],
+    fits: Bools,
+    cost: Floats,
+    charge: Floats,
+    chosen: int,
+    actions: np.ndarray,
+    reward: float,
+) -> float:
+    """Learn from the last step, `actions[0]` with its `reward`. Note this one there, and return its reward.
+
+    Rewards are per unit of volume and count from the best choice at the live prices, so that they say
+    how good the node was, not how large or how dear the request.
+    """
+    size = volume[0] + volume[1]
+    if not size:
+        return reward
+    count, least = 0, np.inf
+    for node in range(len(fits)):
+        if fits[node]:
+            count, least = count + 1, min(least, cost[node] + charge[node])
+    index = taken = 0
+    for node in range(len(fits)):
+        if fits[node]:
+            index += 1
+            taken = index if node == chosen else taken
+            action = actions[index]
+            action.known, action.chance = (least - cost[node]) / size, 1 / count
+            action.cell, action.first, action.second = 2 * node, volume[0] / size, volume[1] / size
+    if actions[0].chance:
+        update(tables, lesson, coin, actions[0], reward, actions[1 : count + 1])
+    actions[0] = actions[taken]
+    return -charge[chosen] / size
+
+
+@njit(cache=True, nogil=True)
+def _play(
+    rollout: Rollout,
+    unused: Market,
+    prices: Floats,
+    rates: Floats,
+    tables: Floats,
+    lesson: Lesson,
+    draws: Floats,
+) -> tuple[Ints, Floats]:
+    """Each whale's plan and total cost. With `draws` it explores, and `tables` learn.
+
+    A request that is not admitted counts at its dearest node, so that turning it away never saves anything.
+    """
+    rows, count = rollout.rows, prices.shape[1]
+    plans, totals = np.empty((len(rates), len(rows)), np.int64), np.zeros(len(rates))
+    fits, cost, charge = np.empty(count, np.bool_), np.empty(count), np.zeros(count)
+    actions, reward = np.zeros(count + 1, ACTION), 0.0
+    for whale in range(len(rates)):
+        ledger, market = reopened(rollout, plans[whale]), opened(unused, prices[whale])
+        for turn, row in enumerate(rows):
+            show(ledger, turn, fits, cost)
+            needs = row.gateway, row.tier, row.cpu, row.memory, row.duration
+            node = _choose(
+                market, rates[whale], *needs, ledger.cpu_room, ledger.memory_room, fits, cost, charge
+            )
+            if len(draws) and node != UNPLACED:
+                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
+                step = volumes(market, row.tier, row.cpu, row.memory, row.duration), fits, cost, charge, node
+                reward = _learn(tables, lesson, draws[turn, 2], *step, actions, reward)
+            if book(ledger, turn, node) != UNPLACED:
+                totals[whale] += cost[node]
+            else:
+                dearest = 0.0
+                for other, eligible in enumerate(ledger.eligible[row.gateway, row.tier]):
+                    dearest = max(dearest, cost[other] * eligible)
+                totals[whale] += dearest
+    return plans, totals

@@ -1,0 +1,103 @@
+"""How far a policy's plan is from the optimum.
+
+These searches stop on work done, so that they repeat exactly. The time limit is only a backstop.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from milp import store
+from milp.bracket import Bracket
+from milp.budget import Budget
+from milp.optimum import Solution, conclude, excess, narrow_all
+from milp.search import Effort
+from milp.tier import split
+from scenarios.ledger import candidates, cost_parts, replay
+from scenarios.model import UNPLACED, Ints, Scenario
+from scenarios.timing import travel
+
+_BACKSTOP = 600.0
+_REFERENCE = Effort(rounds=4)
+_ADMISSIONS = Effort(gap=math.inf, rounds=2)
+_COST = Effort(rounds=1)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The true distance from the optimum is between `gap - uncertainty` and `gap`."""
+
+    admission_gap: float  # 1 - admitted / admitted_bound
+    cost_gap: float  # cost / cost_bound - 1; infinite if the same requests might be placed for nothing
+    admitted_bound: int  # no plan admits more
+    cost_bound: float  # no plan places the requests that this one admitted for less
+    admission_uncertainty: float
+    cost_uncertainty: float
+
+
+def reference(scenario: Scenario, time_limit: float = _BACKSTOP) -> Solution:
+    """The solver's plan after a fixed amount of work. On small scenarios it is the optimum."""
+    brackets = [Bracket(tier) for tier in split(scenario.topology, scenario.requests)]
+    _settle(brackets, _REFERENCE, Budget(time_limit))
+    return conclude(scenario.topology, scenario.requests, brackets)
+
+
+def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps:
+    """The gaps of what the ledger admits of a plan: a node index per request in row order, or `UNPLACED`."""
+    budget, topology, requests = Budget(time_limit), scenario.topology, scenario.requests
+    booking = replay(topology, requests, np.asarray(plan))
+    admitted, costs = booking.plan != UNPLACED, cost_parts(topology, requests, booking.plan).sum(axis=0)
+
+    tiers = [Bracket(tier) for tier in split(topology, requests)]
+    _settle([bracket for bracket in tiers if not admitted[bracket.tier.rows].all()], _ADMISSIONS, budget)
+    admitted_bound = sum(bracket.admitted_bound for bracket in tiers)
+    reached = sum(max(bracket.best.admitted, int(admitted[bracket.tier.rows].sum())) for bracket in tiers)
+    admission_gap = _shortfall(booking.admitted, admitted_bound)
+
+    # The search is not shown the policy's placements, so that all that admit the same set share one bound.
+    same = [Bracket(tier, all_fit=True) for tier in split(topology, requests, admitted)]
+    _settle(same, _COST, budget)
+    cost_bound = math.fsum(bracket.cost_bound for bracket in same)
+    least_found = math.fsum(
+        min(costs[bracket.tier.rows].sum(), math.inf if bracket.declined else bracket.best.cost)
+        for bracket in same
+    )
+    cost_gap = excess(booking.cost, cost_bound)
+    return Gaps(
+        admission_gap=admission_gap,
+        cost_gap=cost_gap,
+        admitted_bound=admitted_bound,
+        cost_bound=cost_bound if cost_gap else booking.cost,
+        admission_uncertainty=admission_gap - _shortfall(booking.admitted, reached),
+        cost_uncertainty=cost_gap - excess(booking.cost, least_found)
+        if excess(least_found, cost_bound)
+        else 0.0,
+    )
+
+
+def response_time_bound(scenario: Scenario, plan: Ints) -> float:
+    """The admitted requests' mean response time if each ran alone on its best node; NaN if there are none."""
+    topology, rows, times = scenario.topology, np.flatnonzero(np.asarray(plan) != UNPLACED), []
+    if not len(rows):
+        return math.nan
+    for block in np.array_split(rows, 1 + len(rows) * len(topology) // 1_000_000):
+        part = scenario.requests.take(block)
+        path = topology.latency[part.gateway], topology.bandwidth[part.gateway]
+        alone = travel(*path, part.response_size[:, None]) + part.length[:, None] / topology.mips
+        times.append(alone.min(axis=1, where=candidates(topology, part), initial=np.inf))
+    return float(np.concatenate(times).mean())
+
+
+def _settle(brackets: list[Bracket], effort: Effort, budget: Budget) -> None:
+    """Narrow the brackets that the cache does not have. What the clock cut short is not kept."""
+    if missing := [bracket for bracket in brackets if not store.recall(bracket, effort)]:
+        if narrow_all(missing, effort, budget):
+            raise KeyboardInterrupt
+        if not budget.nearly_spent:
+            for bracket in missing:
+                store.remember(bracket, effort)
+
+
+def _shortfall(admitted: int, most: int) -> float:
+    return 1 - admitted / most if most else 0.0

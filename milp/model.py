@@ -1,0 +1,91 @@
+"""Eqs. 1-5 of the FDQN paper in PuLP. The solvers and the exported files all get this one formulation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pulp
+
+from milp.tier import Tier
+from scenarios.model import UNPLACED, Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Alphas:
+    """One tier's variables. Each counts the requests of one group, `s`, that go to one node, `f`."""
+
+    variables: list[pulp.LpVariable]
+    s: Ints  # per variable, the first request of its group
+    f: Ints  # per variable, its node
+    group: Ints  # per request, the first request of its group
+    settled: Ints  # a plan of the requests that had one option, and so need no variable
+    cost: pulp.LpAffineExpression
+    admitted: pulp.LpAffineExpression
+
+    def plan(self, values: Floats) -> Ints:
+        """The plan that values of the variables stand for."""
+        plan, counts = self.settled.copy(), np.rint(values).astype(int)
+        for variable in np.flatnonzero(counts > 0):
+            waiting = np.flatnonzero((self.group == self.s[variable]) & (plan == UNPLACED))
+            plan[waiting[: counts[variable]]] = self.f[variable]
+        return plan
+
+    def values(self, plan: Ints) -> Floats:
+        """The reverse of `plan`."""
+        counts = np.zeros((max(plan.max(), self.f.max()) + 2, len(plan)))
+        np.add.at(counts, (plan, self.group), 1)
+        return counts[self.f, self.s]
+
+
+def formulate(
+    problem: pulp.LpProblem, tier: Tier, allowed: Bools, group: Ints, settle: bool = False
+) -> Alphas:
+    """Add one tier's Eqs. 2-5 to `problem`, and return its part of Eq. 1 and of the number admitted.
+
+    `allowed` is (nodes + 1) x requests, and its last row says which requests may be declined. Requests
+    of one `group` are equal and share their variables. With `settle`, those with one option get none.
+    """
+    sole = settle & (allowed.sum(axis=0) == 1)
+    settled = np.where(sole & ~allowed[-1], allowed.argmax(axis=0), UNPLACED)
+    copies = np.bincount(group, minlength=len(tier))
+    s, f = np.nonzero((allowed[:-1] & ~sole & (copies > 0)).T)
+
+    # Eq. 5: alpha is 1 if request s is allocated to node f. For a group, it is how many are.
+    alpha = [
+        problem.add_variable(f"alpha_{row}_{node}", 0, most, pulp.LpInteger)
+        for row, node, most in zip(
+            tier.rows[s].tolist(), tier.nodes[f].tolist(), copies[s].tolist(), strict=True
+        )
+    ]
+
+    def total(which: Ints, weights: Floats, constant: float = 0) -> pulp.LpAffineExpression:
+        terms = zip([alpha[index] for index in which.tolist()], weights.tolist(), strict=True)
+        return pulp.LpAffineExpression(terms, constant)
+
+    # Eq. 4: each request goes to one node of its tier, or to none if it may be declined.
+    for own in np.split(np.arange(len(s)), np.flatnonzero(np.diff(s)) + 1) if alpha else ():
+        request = s[own[0]]
+        placed, count = total(own, np.ones(len(own))), int(copies[request])
+        problem += placed <= count if allowed[-1, request] else placed == count, f"eq4_{tier.rows[request]}"
+
+    # Eqs. 2-3: CPU and memory, as shares of the node's capacity, at each instant at which they can bind.
+    left = (tier.room - tier.loads(tier.shares(settled))) / tier.capacity
+    asked = tier.loads((allowed[:-1] & ~sole).astype(float)) / tier.capacity
+    for node, resource, instant in np.argwhere((asked > left) & (asked > 1e-12)).tolist():
+        on_node = np.flatnonzero(f == node)
+        held = on_node[(tier.span[0, s[on_node]] <= instant) & (instant < tier.span[1, s[on_node]])]
+        load = total(held, tier.size[resource, s[held]] / tier.capacity[node, resource])
+        name = f"{('eq2_cpu', 'eq3_memory')[resource]}_{tier.nodes[node]}_{instant}"
+        problem += load <= left[node, resource, instant], name
+
+    # Eq. 1: the cost.
+    every, placed_already = np.arange(len(alpha)), np.flatnonzero(settled != UNPLACED)
+    cost = total(every, tier.cost[f, s], float(tier.cost[settled[placed_already], placed_already].sum()))
+    return Alphas(alpha, s, f, group, settled, cost, total(every, np.ones(len(alpha)), len(placed_already)))
+
+
+def groups(tier: Tier, *traits: np.ndarray) -> Ints:
+    """Per request, the first one of the same size and lease whose column in each of `traits` is the same."""
+    columns = np.ascontiguousarray(np.vstack([tier.size, tier.span, *traits]).T)
+    keys = columns.view(np.dtype((np.void, columns.strides[0]))).ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]

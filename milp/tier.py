@@ -1,0 +1,145 @@
+"""One tier's share of the problem. Eq. 4 keeps each request in its tier, so tiers are solved apart."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scenarios.ledger import Booking, candidates, cost_matrix, replay, room
+from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
+
+
+@dataclass(frozen=True, eq=False)
+class Tier:
+    """A tier's nodes, and those of its requests that fit on at least one of them.
+
+    Plans use the tier's own numbering. Loads and prices are nodes x 2 (CPU, memory) x instants.
+    """
+
+    index: int  # into TIERS
+    rows: Ints  # the requests' numbers in the whole scenario
+    nodes: Ints  # the nodes' numbers in the whole scenario
+    topology: Topology
+    requests: Requests
+    cost: Floats  # nodes x requests: Eq. 1, and infinite where the request could never go
+    instants: Ints  # the turns at which capacity is constrained
+
+    @classmethod
+    def of(cls, topology: Topology, requests: Requests, index: int, among: Bools | bool = True) -> "Tier":
+        nodes, rows = np.flatnonzero(topology.tier == index), np.flatnonzero((requests.tier == index) & among)
+        topology = _only(topology, nodes)
+        allowed = candidates(topology, requests.take(rows))
+        placeable = allowed.any(axis=1)
+        rows, requests = rows[placeable], requests.take(rows[placeable])
+        cost = np.where(allowed[placeable], cost_matrix(topology, requests), np.inf).T.copy()
+        # Load only rises between releases, so it peaks at the last turn before each.
+        tier = cls(index, rows, nodes, topology, requests, cost, np.unique(requests.release) - 1)
+        if len(tier.instants) > 1:
+            binding = tier.pressure >= min(1, tier.pressure.max())
+            return replace(tier, instants=tier.instants[binding])
+        return tier
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def size(self) -> Floats:
+        """2 x requests."""
+        return np.stack([self.requests.cpu, self.requests.memory])
+
+    @cached_property
+    def capacity(self) -> Floats:
+        """nodes x 2 x 1."""
+        return np.stack([self.topology.cpu, self.topology.memory], axis=1)[:, :, None]
+
+    @cached_property
+    def room(self) -> Floats:
+        """The most that the ledger lets a node hold, and so what every bound must allow."""
+        return room(self.capacity)
+
+    @cached_property
+    def shape(self) -> tuple[int, int, int]:
+        """The shape of loads and prices."""
+        return len(self.nodes), 2, len(self.instants)
+
+    @cached_property
+    def span(self) -> Ints:
+        """2 x requests: each holds its room during the instants `[first, last)`."""
+        return np.searchsorted(self.instants, [self.requests.turn, self.requests.release])
+
+    @cached_property
+    def pressure(self) -> Floats:
+        """Per instant, all that is asked for as a multiple of the smallest node. Below 1 nothing can bind."""
+        return (self.loads(np.ones((1, len(self))))[0] / self.capacity.min(axis=0)).max(axis=0)
+
+    @cached_property
+    def no_cost(self) -> Floats:
+        """`cost` for when only admissions count."""
+        return np.where(np.isfinite(self.cost), 0, np.inf)
+
+    @cached_property
+    def admission_value(self) -> float:
+        """A worth of one admission that outweighs cost in practice. It steers searches, and no bound needs it."""
+        return 4 * float(self.cost.max(where=np.isfinite(self.cost), initial=0)) or 1.0
+
+    def thinned(self, count: int) -> "Tier":
+        """A relaxation that keeps only the busiest instant of each of `count` periods."""
+        if len(self.instants) <= count:
+            return self
+        periods = np.array_split(np.arange(len(self.instants)), count)
+        return replace(self, instants=self.instants[[at[self.pressure[at].argmax()] for at in periods]])
+
+    def loads(self, shares: Floats) -> Floats:
+        """What the nodes hold, given nodes x requests shares of each request."""
+        if len(self.instants) == 1:
+            return (shares @ self._held.T)[:, :, None]
+        return (self._steps @ shares.T).T.reshape(len(shares), 2, -1).cumsum(axis=2)[:, :, :-1]
+
+    def tolls(self, prices: Floats) -> Floats:
+        """nodes x requests: what a request would pay for the room that it holds."""
+        if len(self.instants) == 1:
+            return prices[:, :, 0] @ self._held
+        from_then_on = np.zeros((len(prices), 2, len(self.instants) + 1))
+        from_then_on[:, :, :-1] = prices[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
+        return np.ascontiguousarray((self._steps.T @ from_then_on.reshape(len(prices), -1).T).T)
+
+    def shares(self, plan: Ints) -> Floats:
+        """A plan as nodes x requests zeros and ones."""
+        return (plan == np.arange(len(self.nodes))[:, None]).astype(float)
+
+    def book(self, plan: Ints) -> Booking:
+        """What the ledger makes of a plan."""
+        return replay(self.topology, self.requests, plan)
+
+    def local(self, plan: Ints) -> Ints:
+        """This tier's part of a plan for the whole scenario."""
+        part = plan[self.rows]
+        return np.where(part == UNPLACED, UNPLACED, np.searchsorted(self.nodes, part))
+
+    @cached_property
+    def _held(self) -> Floats:
+        return self.size * (self.span[0] < self.span[1])
+
+    @cached_property
+    def _steps(self) -> Any:
+        """(2 x (instants + 1)) x requests: the load rises by a request's size at `first` and falls at `last`."""
+        from scipy.sparse import csr_array
+
+        width = len(self.instants) + 1
+        rows = np.concatenate([self.span, self.span + width]).ravel()
+        values = (self.size[:, None] * [[1], [-1]]).ravel()
+        return csr_array((values, (rows, np.tile(np.arange(len(self)), 4))), shape=(2 * width, len(self)))
+
+
+def split(topology: Topology, requests: Requests, among: Bools | bool = True) -> list[Tier]:
+    """The tiers that have something to place."""
+    return [tier for index in range(len(TIERS)) if len(tier := Tier.of(topology, requests, index, among))]
+
+
+def _only(topology: Topology, nodes: Ints) -> Topology:
+    columns = {column.name: getattr(topology, column.name) for column in fields(topology)}
+    arrays: dict[str, Any] = {
+        name: values[..., nodes] for name, values in columns.items() if isinstance(values, np.ndarray)
+    }
+    return replace(topology, names=tuple(topology.names[node] for node in nodes), **arrays)

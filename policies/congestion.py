@@ -24,10 +24,10 @@ TIER = np.dtype([(name, "f8") for name in ("cpu", "memory", "spread", "count", "
 class Rates(NamedTuple):
     """How prices respond. All are free of units; give floats."""
 
-    gain: float = 2.0  # the rise in price, in spreads, per unit of pacing error
+    gain: float = 0.7  # the rise in price, in spreads, per unit of pacing error
     drift: float = 2.0  # how far a pacing error that lasts a whole run moves the base price
-    headroom: float = 1.0  # the room that pacing keeps free on a node, in large requests
-    caution: float = 0.03  # the share by which coming demand is overstated when rationing
+    headroom: float = 0.7  # the room that pacing keeps free on a node, in large requests
+    caution: float = 0.05  # the share by which coming demand is overstated when rationing
 
 
 class Market(NamedTuple):
@@ -47,6 +47,7 @@ class Market(NamedTuple):
         """Zero prices for a run like the training `requests`, or of `horizon` requests like them."""
         members, confined = _pools(topology)
         run, tiers = _run(requests, horizon), _tiers(topology, requests)
+        tiers["count"] = np.maximum(tiers["count"] * run["horizon"] / len(requests), 100)
         demand = np.zeros((len(members), len(_MIXES), _LEVELS, 2))
         base, quoted = np.zeros((len(topology), 2)), np.zeros((len(topology), 3))
         capacity = np.stack([topology.cpu, topology.memory], axis=1)
@@ -119,7 +120,8 @@ def quote(
                 market.quoted[node, resource] += weight * price
                 charge[node] += price * volume[resource]
 
-    # Look ahead to the end of the run, or as far as a lease lasts.
+    # Look ahead to the end of the run, or as far as a lease lasts. Past the horizon, decline little on a guess.
+    left *= 1.0 if run.turn < run.horizon else 0.1
     window = left / max(left * run.turnover, 1.0)
     coming = _held(run, window) * (1 + rates.caution) / run.seen
     released = _held(run, window) * run.turnover
@@ -218,7 +220,7 @@ def _tiers(topology: Topology, requests: Requests) -> np.ndarray:
         nodes = topology.tier == index
         if not nodes.any():
             continue
-        tier["count"] = max(len(own), 100)
+        tier["count"] = len(own)
         tier["cpu"] = own.cpu.mean() or topology.cpu[nodes].mean()
         tier["memory"] = own.memory.mean() or topology.memory[nodes].mean()
         size = (own.cpu / tier["cpu"] + own.memory / tier["memory"]) / 2

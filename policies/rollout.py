@@ -82,20 +82,24 @@ def book(rollout: Rollout, turn: int, node: int) -> int:
     return rollout.plan[turn]
 
 
-def rehearsal(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
-    """Traffic like the training requests, at the same load, with at most `limit` rows.
+def rehearsal(
+    task: Task, rng: np.random.Generator, limit: int, horizon: int | None = None
+) -> tuple[Topology, Requests]:
+    """At most `limit` rows like the training requests, at the load of a run of `horizon` (default: as many).
 
-    Arrivals keep their times and the other columns are drawn with replacement. A longer table is thinned, and
+    Arrivals keep their times and the other columns are drawn with replacement. A longer run is thinned, and
     capacities shrink with it. For `response_time` a stretch is cut out instead, which keeps the arrival rate.
     """
     topology, requests = task.topology, task.requests
-    count = min(limit, len(requests))
-    share = count / len(requests)
+    run = len(requests) if requests.leased else horizon or len(requests)  # leases set the load themselves
     if task.objective == "cost":
-        turns = np.sort(rng.choice(len(requests), count, replace=False))
+        count = min(limit, run)
+        turns = np.sort(rng.choice(len(requests), count, replace=count > len(requests)))
+        share = count / run
     else:
+        count = min(limit, run, len(requests))
         turns = np.arange(count) + rng.integers(len(requests) - count + 1)
-        share = 1.0 if requests.leased else share
+        share = 1.0 if requests.leased else count / run
     drawn = requests.take(rng.integers(len(requests), size=count))
     smaller = replace(topology, cpu=topology.cpu * share, memory=topology.memory * share)
     return smaller, replace(drawn, arrival=requests.arrival[requests.order[turns]])

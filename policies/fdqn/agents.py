@@ -27,10 +27,12 @@ class Agents:
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Agents":
-        """Take back what `arrays` gave."""
-        networks = Networks(arrays["weights"], arrays["sizes"], len(arrays["stored"]))
-        replay = Replay(arrays["replay"], arrays["stored"])
-        return cls(networks, arrays["target"], arrays["moments"], arrays["updates"], replay)
+        """Take back what `arrays` gave. Copying into new agents refuses shapes that the kernels would overrun."""
+        (count, memory, _), sizes = arrays["replay"].shape, arrays["sizes"].tolist()
+        agents = cls.new(count, sizes, memory, np.random.default_rng(0))
+        for name, array in agents.arrays().items():
+            np.copyto(array, arrays[name])
+        return agents
 
     def arrays(self) -> Arrays:
         return {

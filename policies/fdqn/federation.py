@@ -12,7 +12,7 @@ from policies.fdqn.settings import Shared
 from policies.interface import Task
 from policies.learner import Learner
 from policies.modelfile import Arrays
-from scenarios.errors import RunError
+from scenarios.errors import InputError, RunError
 from scenarios.model import Floats, Ints
 
 if TYPE_CHECKING:
@@ -69,9 +69,12 @@ class Federated(Learner[S]):
         return self.agents.arrays() | {name: getattr(self, name) for name in ("best_score", *self.kept)}
 
     def restore(self, arrays: Arrays) -> None:
-        self.agents = Agents.of(arrays)
-        for name in ("best_score", *self.kept):
-            setattr(self, name, arrays[name])
+        try:
+            self.agents = Agents.of(arrays)
+            for name in ("best_score", *self.kept):
+                setattr(self, name, arrays[name])
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self._source}: not the arrays of a model of {self.name}: {error}") from None
 
     def _enrol(self, task: Task, inputs: int, outputs: int) -> None:
         """Make the untrained agents."""

@@ -83,7 +83,7 @@ def practise(
         diary.done[turn] = jobs[turn].done
 
 
-def rewards(diary: Diary, rollout: Rollout, topology: Topology, timed: bool) -> Floats:
+def rewards(diary: Diary, rollout: Rollout, topology: Topology, timed: bool, waiting_weight: float) -> Floats:
     """Per turn. Declining earns the toll above 1; a node costs its price, or the time that it adds."""
     taken = diary.taken.astype(float)
     loss = taken[:, COST] + taken[:, CHARGE]
@@ -95,8 +95,8 @@ def rewards(diary: Diary, rollout: Rollout, topology: Topology, timed: bool) -> 
         )
         alone = rows["length"] / topology.mips[node]
         waited = np.fmax(diary.done - rows["arrival"] - latency - alone, 0)
-        # On a shared processor a request delays the others by as much as they delay it.
-        added = alone + 2 * waited + travel(latency, bandwidth, rows["response_size"])
+        # A request that waits also holds up those beside it, and drives later ones to worse nodes.
+        added = alone + waiting_weight * waited + travel(latency, bandwidth, rows["response_size"])
         loss = np.clip(np.log(added + TINY) - np.log(diary.scale), -5, 5)
     return np.where(taken[:, DECLINE], _RELIEF * taken[:, TOLL], -loss) * diary.decided
 

@@ -93,6 +93,8 @@ class StrongSettings(Shared):
     """Each agent's updates in a round."""
     epsilon: Share = 0.3
     """How often an agent explores while it gathers experience."""
+    waiting_weight: NonNegativeFloat = 16.0
+    """For `response_time`: what a second lost to sharing a processor counts as. 1 ignores other requests."""
     prices: bool = True
     """Whether nodes quote congestion prices. Without them nothing that fits is declined."""
     horizon: PositiveInt | None = None

@@ -98,7 +98,7 @@ class FDQN(Federated[StrongSettings]):
         return None if node == UNPLACED else node
 
     def _stage(self, task: Task, rng: np.random.Generator) -> _Stage:
-        topology, requests = rehearsal(task, rng, self.settings.episode)
+        topology, requests = rehearsal(task, rng, self.settings.episode, self.settings.horizon)
         return _Stage(topology, Rollout.of(topology, requests), Market.of(topology, requests))
 
     def _play(
@@ -117,7 +117,11 @@ class FDQN(Federated[StrongSettings]):
             (topology.latency, topology.bandwidth),
         )
         practise(*world, Offer.empty(topology, networks), networks, agent_of, epsilon, dice, diary)
-        return _Stage(topology, rollout, market), diary, rewards(diary, rollout, topology, timed)
+        return (
+            _Stage(topology, rollout, market),
+            diary,
+            rewards(diary, rollout, topology, timed, settings.waiting_weight),
+        )
 
 
 def _settled(base: Floats, market: Market, index: int) -> Floats:

@@ -66,7 +66,7 @@ def open_engine(name: str | None) -> Iterator[Engine]:
 
 @contextmanager
 def await_gradle(stock: bool = False) -> Iterator[Engine]:
-    """Wait for `gradle run`, and give it as an engine. It succeeds only if this block ends without an error."""
+    """Wait for `gradle run`, and give it as an engine. Gradle succeeds only if this block does."""
     from bridge.jvm.remote import DRY_RUN, RemoteEngine
     from bridge.jvm.rendezvous import await_java
 

@@ -87,7 +87,7 @@ class Jvm:
 
 
 class ChildEngine:
-    """iFogSim in a JVM that starts now and serves run after run. If one is lost, the next run gets another."""
+    """iFogSim in a JVM that starts now and serves run after run. If it is lost, the next gets another."""
 
     def __init__(self, name: str, command: Sequence[str]) -> None:
         self.name, self._command = name, command

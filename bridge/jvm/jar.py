@@ -1,6 +1,7 @@
 """Compiling fogbridge's Java sources, once, into a jar in the cache."""
 
 import os
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -21,31 +22,32 @@ SOURCES = _CHECKOUT if (_CHECKOUT / "fogbridge").is_dir() else _BRIDGE / "java"
 
 
 def class_path(jdk: Jdk, ifogsim: IFogSim) -> list[Path]:
-    """fogbridge's jar, then Py4J and iFogSim. The jar is compiled if it is missing, stale or damaged."""
-    libraries = [py4j_jar(), *ifogsim.class_path]
+    """fogbridge's jar, and then iFogSim. The jar is compiled if it is missing, stale or damaged."""
     sources = sorted(SOURCES.rglob("*.java"))
     inputs = {source.relative_to(SOURCES).as_posix(): source.read_bytes() for source in sources}
-    key = digest_of({**inputs, libraries[0].name: ifogsim.digest.encode()})
+    key = digest_of({**inputs, py4j_jar().name: ifogsim.digest.encode()})
     jar = cache_dir("java", key[:16]) / "fogbridge.jar"
     if not _is_whole(jar):
         with FileLock(jar.with_suffix(".lock")):
             if not _is_whole(jar):
-                compile_jar(jdk, sources, libraries, jar)
-    return [jar, *libraries]
+                compile_jar(jdk, sources, ifogsim.class_path, jar)
+    return [jar, *ifogsim.class_path]
 
 
 def compile_jar(jdk: Jdk, sources: Sequence[Path], libraries: Sequence[Path], jar: Path) -> None:
+    """Make a jar of the sources and Py4J, so that a user's project needs only the one."""
+    py4j = py4j_jar()
     with tempfile.TemporaryDirectory(dir=jar.parent) as classes:
         options = ["-J-XX:TieredStopAtLevel=1", "--release", str(OLDEST), "-encoding", "UTF-8", "-proc:none"]
         # An empty source path: javac would otherwise compile any of iFogSim's sources that it came across.
-        places = ["-cp", joined(libraries), "-sourcepath", classes, "-d", classes]
+        places = ["-cp", joined([py4j, *libraries]), "-sourcepath", classes, "-d", classes]
         compiled = run_tool([jdk.javac, *options, *places, *map(str, sources)])
         if compiled.returncode:
             raise RunError(
                 f"javac failed:\n{compiled.stdout.strip()}\n"
-                "If IFOGSIM_HOME is set, it must be a copy of iFogSim2, compiled for a Java no newer than this JDK"
+                "If IFOGSIM_HOME is set, it must be iFogSim2, compiled for a Java no newer than this JDK"
             )
-        with replacing(jar) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        with replacing(jar) as scratch, zipfile.ZipFile(shutil.copyfile(py4j, scratch), "a") as archive:
             for file in sorted(Path(classes).rglob("*.class")):
                 archive.write(file, file.relative_to(classes))
 

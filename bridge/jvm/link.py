@@ -40,8 +40,8 @@ class Link:
         version, *rest = self.expect("hello")
         if version != PROTOCOL:
             message = (
-                f"the Java half is of another version of fogbridge (protocol {version}, not {PROTOCOL}). Use "
-                "java/ from the version that is installed, or the jar from `fogbridge application --classpath`"
+                f"the Java half is of another version of fogbridge (protocol {version}, not {PROTOCOL}). "
+                "Use java/ from the version that is installed, or the jar from `fogbridge application --jar`"
             )
             self.refuse(message)
             raise RunError(message)

@@ -1,7 +1,7 @@
 """Waiting for a JVM that the user starts by hand. The other half is `fogbridge.client.Rendezvous`.
 
-A waiting gateway posts a notice that only its user can read. The lines are its process id, its port, its token,
-its Python (for Gradle) and a label.
+A waiting gateway posts a notice that only its user can read. The lines are its process id, its port,
+its token, its Python (for Gradle) and a label.
 """
 
 import os

@@ -1,0 +1,183 @@
+"""The bridge beside plain Py4J, and the corrected iFogSim device beside the stock one."""
+
+import json
+import secrets
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
+
+from benchmarks.families import family
+from benchmarks.harness import SEED, best_time, parser, print_table
+from bridge.engines import open_engine, require_ifogsim
+from bridge.jvm.child import OPTIONS
+from bridge.jvm.ifogsim import find_ifogsim
+from bridge.jvm.jar import class_path, compile_jar, joined
+from bridge.jvm.jdk import find_jdk
+from bridge.jvm.wire import encode_scenario
+from policies.rules import least_loaded
+from scenarios.episode import Player
+from scenarios.model import Scenario
+from scenarios.timing import Engine, Live
+
+Row = list[object]
+
+
+class PlainPolicy:
+    """Each way ends with the same two arrays that the bridge gives a policy."""
+
+    class Java:
+        implements = ("Baselines$Policy",)
+
+    def bare(self, turn: int) -> int:
+        return 0
+
+    def json(self, message: str) -> int:
+        nodes = json.loads(message)
+        np.array(nodes["running"]), np.array(nodes["backlog"])
+        return 0
+
+    def proxies(self, nodes: Any) -> int:
+        np.array([(node["running"], node["backlog"]) for node in nodes])
+        return 0
+
+
+@contextmanager
+def plain_py4j(command: list[str]) -> Iterator[Any]:
+    """benchmarks/java/Baselines.java, in a JVM of its own."""
+    token = secrets.token_hex()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
+        assert jvm.stdin and jvm.stdout
+        print(token, file=jvm.stdin, flush=True)
+        java = JavaParameters(port=int(jvm.stdout.readline()), auth_token=token)
+        gateway = ClientServer(java, PythonParameters(port=0, daemonize=True, auth_token=token))
+        try:
+            yield gateway.entry_point
+        finally:
+            gateway.shutdown()
+
+
+def workload(count: int, nodes: int, utilisation: float = 0.8) -> Scenario:
+    overrides = {"nodes.edge": nodes, "requests.utilisation": utilisation}
+    return family("balancing", count, SEED, overrides=overrides)
+
+
+def play(engine: Engine, scenario: Scenario) -> Callable[[], object]:
+    return lambda: Player(scenario.topology, scenario.requests, least_loaded).play(engine)
+
+
+def decision(baselines: Any, engine: Engine, count: int, nodes: int) -> Row:
+    scenario, policy = workload(count, nodes), PlainPolicy()
+    tables = scenario.topology, scenario.requests
+    plan = Player(*tables, least_loaded).play(engine).booking.plan[scenario.requests.order].tolist()
+
+    def ours() -> None:
+        answers = iter(plan)
+
+        def look_and_answer(live: Live) -> int:
+            live()
+            return next(answers)
+
+        engine.simulate(*tables, look_and_answer)
+
+    def plain(way: str, calls: int) -> float:
+        return 1e6 * best_time(lambda: getattr(baselines, way)(policy, calls, nodes)) / calls
+
+    bridge, bare = 1e6 * best_time(ours) / count, plain("bare", count)
+    message, proxies = plain("json", count), plain("proxies", max(count // 400, 1))
+    return [nodes, bridge, bare, bridge / bare, message, message / bridge, proxies, proxies / bridge]
+
+
+def whole_run(command: list[str], count: int) -> Row:
+    scenario = workload(count, 37)
+
+    def ours() -> None:
+        with open_engine("ifogsim") as engine:
+            play(engine, scenario)()
+
+    def bare() -> None:
+        with plain_py4j(command) as baselines:
+            baselines.bare(PlainPolicy(), count, 37)
+
+    run, floor = best_time(ours), best_time(bare)
+    return [count, run, floor, run / floor]
+
+
+def alone(command: list[str], count: int, utilisation: float) -> Row:
+    scenario, times, lost = workload(count, 10, utilisation), [], []
+    for stock in (False, True):
+        message = encode_scenario(scenario.topology, scenario.requests, stock)
+        with plain_py4j(command) as baselines:
+            start = time.perf_counter()
+            lost.append(baselines.alone(message))
+            times.append(time.perf_counter() - start)
+    return [count, utilisation, *times, times[1] / times[0], *lost]
+
+
+def growth(engine: Engine, count: int, nodes: int, utilisation: float) -> Row:
+    small, large = (best_time(play(engine, workload(n, nodes, utilisation)), 2) for n in (count, 10 * count))
+    return [nodes, utilisation, small, large, large / small]
+
+
+def main() -> None:
+    quick = parser(__doc__).parse_args().quick
+    if not find_ifogsim():
+        print("The bridge is not measured: iFogSim is not installed.")
+        return
+    count, jdk = 400 if quick else 40_000, find_jdk()
+    libraries = class_path(jdk, require_ifogsim())
+    with tempfile.TemporaryDirectory() as folder:
+        jar = Path(folder, "baselines.jar")
+        compile_jar(jdk, [Path(__file__).parent / "java" / "Baselines.java"], libraries, jar)
+        command = [jdk.java, *OPTIONS, "-cp", joined([jar, *libraries]), "Baselines"]
+        with plain_py4j(command) as baselines, open_engine("ifogsim") as engine:
+            print_table(
+                "One decision with live state, in microseconds (ours includes simulating the request)",
+                [
+                    "nodes",
+                    "bridge",
+                    "bare call",
+                    "bridge / bare",
+                    "JSON",
+                    "JSON / bridge",
+                    "proxies",
+                    "proxies / bridge",
+                ],
+                (decision(baselines, engine, count // 2, nodes) for nodes in (37, 100)),
+            )
+            print_table(
+                "Ten times the requests in iFogSim with least-loaded, in seconds",
+                ["nodes", "load", f"{count:,} requests", f"{10 * count:,} requests", "ratio"],
+                (
+                    growth(engine, count, *case)
+                    for case in [(10, 0.3), (10, 3.0), (1000, 0.8)][: 1 if quick else 3]
+                ),
+            )
+        print_table(
+            "A whole iFogSim run with least-loaded on 37 nodes, JVM start included, in seconds",
+            ["requests", "run", "as many bare calls", "run / bare"],
+            [whole_run(command, count)],
+        )
+        print_table(
+            "iFogSim alone with round robin on 10 nodes, in a fresh JVM, in seconds",
+            [
+                "requests",
+                "load",
+                "corrected",
+                "stock",
+                "stock / corrected",
+                "lost by corrected",
+                "lost by stock",
+            ],
+            [alone(command, count // 2, 1.25)],
+        )
+
+
+if __name__ == "__main__":
+    main()

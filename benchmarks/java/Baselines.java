@@ -1,0 +1,85 @@
+import fogbridge.client.Scenario;
+import fogbridge.ifogsim.Simulation;
+import java.io.UncheckedIOException;
+import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Scanner;
+import org.json.simple.JSONValue;
+import py4j.ClientServer;
+import py4j.DefaultGatewayServerListener;
+import py4j.Py4JServerConnection;
+
+/** What benchmarks/bridge.py compares with: plain Py4J in its fastest mode, and iFogSim with no Python. */
+public final class Baselines {
+    private final Random random = new Random(1000);
+
+    /** A policy in Python, by three ways of showing it the nodes. */
+    public interface Policy {
+        int bare(int turn);
+
+        int json(String nodes);
+
+        int proxies(List<Map<String, Double>> nodes);
+    }
+
+    /** Reads the token from standard input, prints its port, and serves until that input ends. */
+    public static void main(String[] arguments) throws Exception {
+        ClientServer server = new ClientServer.ClientServerBuilder(new Baselines())
+                .javaPort(0).authToken(new Scanner(System.in).nextLine()).autoStartJavaServer(false).build();
+        server.getJavaServer().addListener(new DefaultGatewayServerListener() {
+            @Override
+            public void connectionStarted(Py4JServerConnection connection) {
+                try {
+                    connection.getSocket().setTcpNoDelay(true);
+                } catch (SocketException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+        });
+        server.startServer();
+        System.out.println(server.getJavaServer().getListeningPort());
+        System.in.readAllBytes();
+        System.exit(0);
+    }
+
+    public void bare(Policy policy, int calls, int nodes) {
+        for (int turn = 0; turn < calls; turn++) {
+            policy.bare(turn);
+        }
+    }
+
+    public void json(Policy policy, int calls, int nodes) {
+        for (int turn = 0; turn < calls; turn++) {
+            List<Integer> running = new ArrayList<>();
+            List<Double> backlog = new ArrayList<>();
+            for (int node = 0; node < nodes; node++) {
+                running.add(random.nextInt(8));
+                backlog.add(random.nextDouble() * 1000);
+            }
+            policy.json(JSONValue.toJSONString(Map.of("running", running, "backlog", backlog)));
+        }
+    }
+
+    public void proxies(Policy policy, int calls, int nodes) {
+        for (int turn = 0; turn < calls; turn++) {
+            List<Map<String, Double>> state = new ArrayList<>();
+            for (int node = 0; node < nodes; node++) {
+                state.add(new HashMap<>(Map.of("running", 1.0 * random.nextInt(8), "backlog", random.nextDouble())));
+            }
+            policy.proxies(state);
+        }
+    }
+
+    /** Runs a scenario with round robin decided here. Returns how many requests never came back. */
+    public long alone(byte[] message) {
+        Scenario scenario = Scenario.decode(message);
+        int[] turn = {0};
+        double[] times = Simulation.run(scenario, changes -> turn[0]++ % scenario.nodeCount()).responseTime();
+        return Arrays.stream(times).filter(Double::isNaN).count();
+    }
+}

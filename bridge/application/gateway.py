@@ -1,0 +1,72 @@
+"""Serving one simulation of a user's Java application: place its modules, then save its results."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from bridge.application.description import Application
+from bridge.application.planner import Planner
+from bridge.jvm.link import Link, LinkLost
+from bridge.jvm.rendezvous import await_java
+from scenarios.errors import RunError
+from scenarios.results import ResultFolder, write_csv, write_json
+from scenarios.validation import validated
+
+_PLACEMENTS = ("request", "node", "outcome", "application", "module", "gateway", "cpu")
+_LOOPS = ("application", "loop", "completed", "delay")
+_NODES = ("node", "energy", "cost")
+
+
+def serve(place: Callable[[Any, Any], Any], policy: str, folder: ResultFolder) -> dict[str, Any]:
+    """Wait for the application and see it through. Returns what summary.json holds."""
+    planner = Planner(place)
+    with closing(await_java("application", "Start your iFogSim application.")) as link:
+        link.greet()
+        try:
+            summary = _save(_converse(link, planner), planner, policy, folder)
+        except LinkLost:
+            raise RunError(
+                "the application ended before its simulation did, so it has no results; see its own output"
+            ) from None
+        except BaseException as error:
+            link.refuse(str(error) or type(error).__name__)
+            raise
+        link.answer(True)
+    return summary
+
+
+def _converse(link: Link, planner: Planner) -> dict[str, Any]:
+    """Plan each application that Java asks about. Its last call, left unanswered, has the results."""
+    while True:
+        method, (message,) = link.receive()
+        if method == "report":
+            return json.loads(message)
+        application = validated(Application, json.loads(message), "the iFogSim application")
+        link.answer(json.dumps(planner.plan(application)))
+
+
+def _save(results: dict[str, Any], planner: Planner, policy: str, folder: ResultFolder) -> dict[str, Any]:
+    devices, end = results["devices"], results["end"]
+    summary = {
+        "version": 1,
+        "engine": "ifogsim (your application)",
+        "policy": policy,
+        "requests": len(planner.placements),
+        "admitted": len(planner.placements),
+        "cost": sum(device["cost"] for device in devices),
+        "energy": sum(device["energy"] for device in devices),
+        "network_usage": results["network_usage"] / end if end else 0.0,  # as iFogSim's controller prints it
+        "end": end,
+        "loops": [{name: loop[name] for name in _LOOPS} for loop in results["loops"]],
+    }
+    tables = {
+        "placements": (_PLACEMENTS, planner.placements),
+        "loops": (_LOOPS, results["loops"]),
+        "nodes": (_NODES, devices),
+    }
+    with folder.writing(options={"policy": policy}) as stage:
+        for table, (columns, rows) in tables.items():
+            write_csv(stage / f"{table}.csv", {name: [row[name] for row in rows] for name in columns})
+        write_json(stage / "summary.json", summary)
+    return summary

@@ -1,0 +1,103 @@
+"""What a policy is shown of an application: the names that it knows from scenarios, in iFogSim's units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bridge.application.description import Application
+from scenarios.ledger import eq1, has_room, room
+from scenarios.model import TIERS, Bools, Floats, Ints, frozen
+from scenarios.timing import travel
+
+
+class ModuleRequest(NamedTuple):
+    """One module, for the tuples of one device with sensors or actuators: the `gateway`."""
+
+    application: str
+    module: str
+    gateway: str
+    cpu: float  # the MIPS that these tuples need on average
+    memory: float  # the module's RAM
+    response_size: float  # the mean size of these tuples
+    length: float  # their mean MI
+    row: int
+    gateway_index: int
+    tier: str = "any"
+    tier_index: int = -1
+    arrival: float = 0.0
+    duration: float = float("inf")
+
+    def __str__(self) -> str:
+        return f"module '{self.module}' of '{self.application}' for the tuples of '{self.gateway}'"
+
+
+def device_columns(application: Application) -> dict[str, np.ndarray]:
+    """The columns that are the same for every request. A root is `cloud`, and a leaf is `edge`."""
+    devices = application.devices
+    parents = {device.parent for device in devices}
+    tiers = ["cloud" if d.parent < 0 else "medium" if i in parents else "edge" for i, d in enumerate(devices)]
+    columns = {
+        "name": [device.name for device in devices],
+        "tier": tiers,
+        "tier_index": [TIERS.index(tier) for tier in tiers],
+        "cpu": [device.mips for device in devices],
+        "mips": [device.mips for device in devices],
+        "memory": [device.ram for device in devices],
+        "cpu_cost": [device.rate_per_mips for device in devices],
+        "idle_power": [device.idle_power for device in devices],
+        "busy_power": [device.busy_power for device in devices],
+        **{name: [0.0] * len(devices) for name in ("memory_cost", "network_cost", "distance", "backlog")},
+    }
+    return {name: frozen(np.array(values)) for name, values in columns.items()}
+
+
+def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]:
+    """The way up from an origin. Off it, `route` is false and the rest holds harmless finite values."""
+    count, path = len(application.devices), application.paths[origin]
+    uplinks = [application.devices[device] for device in path[:-1]]
+    route, hops, latency, bandwidth = np.zeros(count, bool), np.zeros(count), np.zeros(count), np.ones(count)
+    route[path], hops[path] = True, range(len(path))
+    latency[path] = np.cumsum([0, *(device.uplink_latency for device in uplinks)])
+    bandwidth[path] = np.minimum.accumulate([np.inf, *(device.uplink_bandwidth for device in uplinks)])
+    return {"route": route, "hops": hops, "latency": latency, "bandwidth": bandwidth}
+
+
+class Devices:
+    """`nodes` for a `ModuleRequest`: read-only arrays with one entry per fog device, in the user's order.
+
+    `eligible` is where the module can be created and loses no tuples. `fits` is those of them with MIPS to
+    spare, or all of them if none has: iFogSim lets a processor be overbooked, and work then takes longer.
+    """
+
+    name: np.ndarray
+    cpu_cost: Floats
+    memory_cost: Floats
+    network_cost: Floats
+    latency: Floats
+    bandwidth: Floats
+    cpu: Floats
+
+    def __init__(
+        self,
+        request: ModuleRequest,
+        columns: dict[str, np.ndarray],
+        *,
+        eligible: Bools,
+        hosts: Bools,
+        load: Floats,
+        free_memory: Floats,
+        running: Ints,
+    ) -> None:
+        vars(self).update(columns)
+        self.eligible, self.hosts, self.running, self.free_memory = eligible, hosts, running, free_memory
+        self.free_cpu = np.maximum(self.cpu - load, 0)
+        spare = eligible & has_room(request.cpu, 0, room(self.cpu) - load, 0)
+        self.fits = spare if spare.any() else eligible
+        sizes = request.cpu, request.memory, request.response_size
+        self.cost = eq1(*sizes, self.cpu_cost, self.memory_cost, self.network_cost)
+        self.travel = travel(self.latency, self.bandwidth, request.response_size)
+        for column in vars(self).values():
+            frozen(column)
+
+    def __len__(self) -> int:
+        return len(self.name)

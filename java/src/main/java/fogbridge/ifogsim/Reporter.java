@@ -1,0 +1,89 @@
+package fogbridge.ifogsim;
+
+import fogbridge.client.BridgeException;
+import fogbridge.client.Python;
+import fogbridge.client.Rendezvous;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.cloudbus.cloudsim.core.CloudSim;
+import org.cloudbus.cloudsim.core.SimEntity;
+import org.cloudbus.cloudsim.core.SimEvent;
+import org.fog.application.AppLoop;
+import org.fog.application.Application;
+import org.fog.entities.FogDevice;
+import org.fog.utils.Config;
+import org.fog.utils.NetworkUsageMonitor;
+import org.fog.utils.TimeKeeper;
+import org.json.simple.JSONValue;
+
+/** Holds the link for all the applications of one simulation, and sends Python its results when it ends. */
+final class Reporter extends SimEntity {
+    private static final String NAME = "fogbridge-reporter";
+    private final Python python = Rendezvous.meet("application").python();
+    private final List<Application> applications = new ArrayList<>();
+    private double earlierNetworkUsage;
+    private boolean reported;
+
+    private Reporter() {
+        super(NAME);
+        // iFogSim's controllers end a run with System.exit. An earlier exit, or Ctrl-C, has no results.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            if (CloudSim.clock() >= Config.MAX_SIMULATION_TIME) {
+                report();
+            }
+        }));
+    }
+
+    /** Adds an application to the results. The first one of a simulation waits for the gateway. */
+    static Python watch(Application application) {
+        Reporter reporter = CloudSim.getEntity(NAME) instanceof Reporter existing ? existing : new Reporter();
+        reporter.applications.add(application);
+        return reporter.python;
+    }
+
+    @Override
+    public void startEntity() {
+        earlierNetworkUsage = NetworkUsageMonitor.getNetworkUsage(); // it outlives a simulation
+    }
+
+    @Override
+    public void processEvent(SimEvent event) { }
+
+    @Override
+    public void shutdownEntity() {
+        report();
+    }
+
+    private synchronized void report() {
+        if (reported) {
+            return;
+        }
+        reported = true;
+        List<Map<String, Object>> loops = new ArrayList<>();
+        applications.forEach(application -> application.getLoops().forEach(loop -> loops.add(loop(application, loop))));
+        List<Map<String, Object>> devices = new ArrayList<>();
+        for (SimEntity entity : CloudSim.getEntityList()) {
+            if (entity instanceof FogDevice device) {
+                devices.add(Map.of(
+                        "node", device.getName(), "energy", device.getEnergyConsumption(), "cost", device.getTotalCost()));
+            }
+        }
+        double usage = NetworkUsageMonitor.getNetworkUsage() - earlierNetworkUsage;
+        try {
+            python.report(JSONValue.toJSONString(
+                    Map.of("end", CloudSim.clock(), "network_usage", usage, "loops", loops, "devices", devices)));
+        } catch (BridgeException e) {
+            System.err.println("error: the results were not saved: " + e.getMessage());
+        }
+    }
+
+    private static Map<String, Object> loop(Application application, AppLoop loop) {
+        TimeKeeper times = TimeKeeper.getInstance();
+        return Map.of(
+                "application", application.getAppId(),
+                "loop", String.join(" > ", loop.getModules()),
+                "completed", times.getLoopIdToCurrentNum().getOrDefault(loop.getLoopId(), 0),
+                "delay", times.getLoopIdToCurrentAverage().getOrDefault(loop.getLoopId(), Double.NaN));
+    }
+}

@@ -1,0 +1,71 @@
+"""Skips the tests whose JDK, Gradle or iFogSim is absent, and says so in the run's last lines.
+
+A test marked `ifogsim` gets the user's real copy through IFOGSIM_HOME. Every other test finds none, and so
+behaves the same on every machine.
+"""
+
+import os
+import shutil
+from collections import Counter
+
+import pytest
+
+from bridge.engines import require_ifogsim
+from bridge.jvm.jdk import find_jdk
+from scenarios.errors import InputError, RunError
+
+NEEDS = {"jvm": ("jvm",), "gradle": ("jvm", "gradle"), "ifogsim": ("jvm", "ifogsim")}
+TITLES = {"jvm": "a real JVM", "gradle": "Gradle", "ifogsim": "real iFogSim"}
+
+
+def pytest_configure(config):
+    # Now, because the session's scratch cache will hide the user's.
+    config.pluginmanager.register(Requirements(), "fogbridge-requirements")
+
+
+def find_gradle():
+    if not shutil.which("gradle"):
+        raise RunError("Gradle is not on PATH")
+
+
+class Requirements:
+    def __init__(self):
+        self.found, self.absent = {}, {}
+        self.ran, self.skipped = Counter(), Counter()
+        for need, find in {"jvm": find_jdk, "gradle": find_gradle, "ifogsim": require_ifogsim}.items():
+            try:
+                self.found[need] = find()
+            except (InputError, RunError) as error:
+                self.absent[need] = str(error)
+
+    def why_not(self, marker):
+        return next((self.absent[need] for need in NEEDS[marker] if need in self.absent), None)
+
+    def pytest_collection_modifyitems(self, items):
+        for item in items:
+            for marker in NEEDS:
+                if item.get_closest_marker(marker):
+                    item.user_properties.append(("needs", marker))  # these reach xdist's controller
+                    if reason := self.why_not(marker):
+                        item.add_marker(pytest.mark.skip(reason=reason))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item):
+        os.environ.pop("IFOGSIM_HOME", None)
+        if item.get_closest_marker("ifogsim") and "ifogsim" in self.found:
+            os.environ["IFOGSIM_HOME"] = str(self.found["ifogsim"].home)
+
+    def pytest_runtest_logreport(self, report):
+        if report.skipped or report.when == "call":
+            markers = [marker for key, marker in report.user_properties if key == "needs"]
+            (self.skipped if report.skipped else self.ran).update(markers)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter):
+        yield  # after pytest's own summary
+        for marker, title in TITLES.items():
+            if self.ran[marker] or self.skipped[marker]:
+                line = f"Tests with {title}: {self.ran[marker]} ran, {self.skipped[marker]} skipped"
+                if self.skipped[marker]:
+                    line += f" ({self.why_not(marker) or 'they need something else too'})"
+                terminalreporter.write_line(line, yellow=bool(self.skipped[marker]))

@@ -7,8 +7,8 @@ import numpy as np
 
 from milp.dual import Dual
 from milp.tier import Tier
-from scenarios.ledger import Booking
-from scenarios.model import UNPLACED, Floats, Ints
+from scenarios.ledger import Booking, Ledger
+from scenarios.model import Floats, Ints
 
 PROVEN = 1e-6
 """A cost within this share of its bound is optimal."""
@@ -28,7 +28,7 @@ class Bracket:
     worth: Floats = field(init=False)  # 2 x nodes x 2: both duals' prices of a unit held throughout
 
     def __post_init__(self) -> None:
-        self.best = self.tier.book(np.full(len(self.tier), UNPLACED))
+        self.best = Ledger(self.tier.topology, self.tier.requests).close()
         self.admitted_bound = len(self.tier)
         self.worth = np.zeros((2, len(self.tier.nodes), 2))
 

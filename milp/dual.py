@@ -19,6 +19,8 @@ from milp.tier import Tier
 from scenarios.model import Floats
 
 _NEWTON_VARIABLES = 260
+_PRICED_INSTANTS = 20_000
+"""Over all nodes. Instants close together bind alike, so pricing more of them adds little."""
 _ROUNDING = 1e-13
 """More than the relative error of the sums in a bound."""
 
@@ -60,7 +62,7 @@ def solve_dual(
     If `declined` is given, at most so many may be declined, and `decline` is only a first guess at the price.
     Temperatures are shares of a typical priced cost.
     """
-    thin = tier.thinned(max(200, 1_000_000 // len(tier.nodes) // 50))
+    thin = tier.thinned(max(200, _PRICED_INSTANTS // len(tier.nodes)))
     kept = np.searchsorted(tier.instants, thin.instants)
     prices = np.zeros(thin.shape) if start is None else np.ascontiguousarray(start[:, :, kept])
     smooth = _Smoothed(thin, cost, np.inf if declined == 0 else decline, declined or 0, prices)
@@ -92,9 +94,8 @@ class _Smoothed:
     def __init__(self, tier: Tier, cost: Floats, decline: float, declined: int, prices: Floats) -> None:
         self._tier, self._cost, self._declined = tier, cost, declined
         self._prices, self._decline = prices, decline
-        self._typical_size = np.where(tier.size.any(axis=1), tier.size.mean(axis=1), 1)[:, None]
         # A larger request is smoothed more, so that all change their minds over a like range of prices.
-        self._softness = 0.1 + 0.45 * (tier.size / self._typical_size).sum(axis=0)
+        self._softness = 0.1 + 0.45 * (tier.size / tier.typical_size).sum(axis=0)
         self.best = self._true(prices, decline, options(tier, cost, prices, decline).min(axis=0))
 
     def cool(self, share: float) -> None:
@@ -102,7 +103,7 @@ class _Smoothed:
         tier = self._tier
         typical = options(tier, self._cost, self._prices, self._decline).min(axis=0).mean()
         self.temperature = share * (typical or self._scale_of_free_requests())
-        held = tier.capacity * self._typical_size
+        held = tier.capacity * tier.typical_size
         self._scale = np.sqrt(
             self.temperature / np.append(np.broadcast_to(held, tier.shape), self._declined + 1)
         )

@@ -49,6 +49,11 @@ class Tier:
         return np.stack([self.requests.cpu, self.requests.memory])
 
     @cached_property
+    def typical_size(self) -> Floats:
+        """2 x 1, and never zero: the unit in which searches measure sizes."""
+        return np.where(self.size.any(axis=1), self.size.mean(axis=1), 1)[:, None]
+
+    @cached_property
     def capacity(self) -> Floats:
         """nodes x 2 x 1."""
         return np.stack([self.topology.cpu, self.topology.memory], axis=1)[:, :, None]

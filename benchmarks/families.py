@@ -9,7 +9,7 @@ from scenarios.model import TIERS, Scenario
 
 
 def _table2(load: float, network: float, requests: dict[str, Any]) -> dict[str, Any]:
-    """Table II with the same load on every tier, and a backbone to the cloud that costs little per hop and km."""
+    """Table II with the same load on every tier, and a cheap backbone to the cloud."""
     paths = {"network_weight": {"cloud": 0.04 * network, "medium": network, "edge": network}}
     return {"nodes": {"load": dict.fromkeys(TIERS, load)}, "paths": paths, "requests": requests}
 

@@ -19,12 +19,15 @@ class Task:
     requests: Requests
     objective: Objective
     seed: int
+    horizon: int | None = None
+    """How many requests the run will have, if that is known. Nothing else about them is."""
     report: Callable[[Mapping[str, float]], None] = lambda point: None
     """Call it after each round of training with a point of the learning curve, such as `{"score": 3.2}`."""
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Task":
-        return cls(scenario.topology, scenario.training_requests, scenario.objective, scenario.seed)
+        horizon = len(scenario.requests)
+        return cls(scenario.topology, scenario.training_requests, scenario.objective, scenario.seed, horizon)
 
     def rng(self, *keys: int) -> np.random.Generator:
         """The policy's own random stream; other keys give other streams."""

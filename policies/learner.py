@@ -69,7 +69,7 @@ class Learner(ABC, Generic[S]):
     def train(self, task: Task) -> None:
         """Train the rounds that remain."""
         digest = hashlib.sha256(
-            f"{task.topology.digest}{task.requests.digest}{task.seed}".encode()
+            f"{task.topology.digest}{task.requests.digest}{task.seed}/{task.horizon}".encode()
         ).hexdigest()
         if self._objective is None:
             self._objective, self._task = task.objective, digest

@@ -12,7 +12,7 @@ from scenarios.episode import blame
 from scenarios.errors import InputError, suggest
 
 ENTRY_POINTS = "fogbridge.policies"
-_OUR_PACKAGES = ("bridge", "milp", "policies", "scenarios")
+OUR_PACKAGES = ("bridge", "milp", "policies", "scenarios")
 
 
 def entry_points() -> dict[str, str]:
@@ -26,28 +26,30 @@ def split(spec: str) -> tuple[str, str]:
     return (spec, "place") if spec.endswith(".py") else (where, name)
 
 
-def source_file(spec: str) -> Path | None:
-    """The file that `spec` names, as a path or as a module under the working directory."""
+def source_file(spec: str, folder: Path | None = None) -> Path | None:
+    """The file that `spec` names, as a path or as a module under the working directory.
+
+    `folder` holds a copy of the policy's source, to use in place of the original.
+    """
     where, _ = split(spec)
     if where.endswith(".py"):
-        return Path(where)
-    local = Path(*where.split("."))
-    return next(
-        (file for file in (Path(f"{local}.py"), local / "__init__.py") if where and file.is_file()), None
-    )
+        return folder / Path(where).name if folder else Path(where)
+    local = Path(folder or "", *where.split("."))
+    files = Path(f"{local}.py"), local / "__init__.py"
+    return next((file for file in files if where and file.is_file()), None)
 
 
-def find(spec: str) -> Any:
+def find(spec: str, folder: Path | None = None) -> Any:
     where, name = split(spec)
-    file = source_file(spec)
+    file = source_file(spec, folder)
     # The user's own `policies.mine` is hidden by our package of that name, so it is loaded as a file.
-    by_file = file is not None and (where.endswith(".py") or where.partition(".")[0] in _OUR_PACKAGES)
+    by_file = file is not None and (where.endswith(".py") or where.partition(".")[0] in OUR_PACKAGES)
     if file is not None and not file.is_file():
         raise InputError(f"{file}: no such policy file")
     # Last on the path, so that the user's files can import each other and never hide ours.
-    for folder in (Path.cwd(), *([file.absolute().parent] if file and by_file else [])):
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
+    for root in (*([file.parent] if file and by_file else []), folder or Path()):
+        if str(root.absolute()) not in sys.path:
+            sys.path.append(str(root.absolute()))
     try:
         module = _run_file(file) if file and by_file else importlib.import_module(where)
     except (Exception, SystemExit) as error:

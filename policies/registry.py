@@ -5,6 +5,7 @@ import importlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scenarios.errors import InputError, suggest
@@ -36,7 +37,7 @@ class _Function:
     place: Callable[..., Any]
 
 
-def resolve(spec: Any) -> Any:
+def resolve(spec: Any, folder: Path | None = None) -> Any:
     """The function, class or object that a name stands for. Anything but a name stands for itself."""
     from policies import plugins
 
@@ -46,7 +47,7 @@ def resolve(spec: Any) -> Any:
         module, name = BUILT_IN[spec].split(":")
         return getattr(importlib.import_module(f"policies.{module}"), name)
     if ":" in spec or spec.endswith(".py"):
-        return plugins.find(spec)
+        return plugins.find(spec, folder)
     if spec in (installed := plugins.entry_points()):
         return plugins.find(installed[spec])
     raise InputError(f"unknown policy '{spec}'; {suggest(spec, [*BUILT_IN, *installed, 'FILE.py:NAME'])}")
@@ -60,12 +61,15 @@ def name_of(spec: Any) -> str:
 
 
 def make_policy(
-    spec: Any, scenario: "Scenario | None" = None, settings: Mapping[str, Any] | None = None
+    spec: Any,
+    scenario: "Scenario | None" = None,
+    settings: Mapping[str, Any] | None = None,
+    folder: Path | None = None,
 ) -> "Policy":
     """An untrained policy. The scenario's settings for it, and then `settings`, are its keyword arguments."""
     from scenarios.episode import blame
 
-    name, target = name_of(spec), resolve(spec)
+    name, target = name_of(spec), resolve(spec, folder)
     given = {**(scenario.settings.get(name, {}) if scenario else {}), **(settings or {})}
     if hasattr(target, "place") and not inspect.isclass(target):
         return target  # already made, with its settings

@@ -37,7 +37,7 @@ def least_loaded(request: Request, nodes: Nodes) -> int | None:
 
 def soonest(request: Request, nodes: Nodes) -> int | None:
     """The soonest response, if the node stayed as busy as it is now."""
-    return least((nodes.running + 1) * request.length / nodes.mips + nodes.travel, nodes)
+    return least(nodes.response_time, nodes)
 
 
 class RoundRobin:

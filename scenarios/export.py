@@ -1,11 +1,13 @@
 """A resolved scenario as plain tables, and as files that load back to the very same arrays."""
 
+import hashlib
 import json
 from pathlib import Path
 
 import numpy as np
 
 from scenarios import columns
+from scenarios.atomic import replacing
 from scenarios.files.writing import write_csv
 from scenarios.model import TIERS, UNPLACED, Ints, Requests, Scenario, Topology
 from scenarios.schema import VERSION
@@ -39,32 +41,46 @@ def requests_table(topology: Topology, requests: Requests) -> Table:
 
 
 def write_scenario(scenario: Scenario, folder: Path) -> Path:
-    """Write `scenario.yaml` and its CSV files into a folder."""
-    topology = scenario.topology
+    """Write a scenario and its CSV files into a folder. Files are named by content, so scenarios share them."""
+    topology, training = scenario.topology, scenario.training_requests
     tables = {
-        "nodes": nodes_table(topology),
-        "paths": paths_table(topology),
-        "requests": requests_table(topology, scenario.requests),
+        "nodes": (topology.digest, lambda: nodes_table(topology)),
+        "paths": (topology.digest, lambda: paths_table(topology)),
+        "requests": (
+            _digest(topology.gateways, scenario.requests.digest),
+            lambda: requests_table(topology, scenario.requests),
+        ),
     }
-    if not scenario.in_sample and len(scenario.training_requests):
-        tables["training_requests"] = requests_table(topology, scenario.training_requests)
+    if not scenario.in_sample and len(training):
+        tables["training_requests"] = (
+            _digest(topology.gateways, training.digest),
+            lambda: requests_table(topology, training),
+        )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, table in tables.items():
-        write_csv(folder / f"{name}.csv", table)
-    document = {
+    document: dict[str, object] = {
         "version": VERSION,
         "name": scenario.name,
         "seed": scenario.seed,
         "objective": scenario.objective,
-        **{name: f"{name}.csv" for name in tables},
-        "policies": scenario.settings,
     }
+    for name, (digest, table) in tables.items():
+        document[name] = file = f"{name}-{digest[:12]}.csv"
+        if not (folder / file).exists():
+            with replacing(folder / file) as scratch:
+                write_csv(scratch, table())
+    document["policies"] = scenario.settings
     # JSON values are YAML values, and quote all text.
-    lines = [
+    text = "".join(
         f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}\n" for key, value in document.items()
-    ]
-    (folder / "scenario.yaml").write_text("".join(lines), encoding="utf-8")
-    return folder / "scenario.yaml"
+    )
+    path = folder / f"seed-{scenario.seed}-{_digest(text)[:8]}.yaml"
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    return path
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _numbers(table: Topology | Requests, layout: columns.Layout) -> Table:

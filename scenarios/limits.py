@@ -10,6 +10,7 @@ PAIRS = 2_000_000_000  # requests x nodes
 YAML_BYTES = 50_000_000
 YAML_VALUES = 5_000_000  # with every alias expanded
 YAML_DEPTH = 32
+SWEEP_POINTS = 100_000
 LINE_LENGTH = 1_000_000
 LARGEST = 1e30  # so that no product of inputs overflows
 SMALLEST = 1e-30  # of a number that is divided by

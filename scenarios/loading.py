@@ -31,7 +31,10 @@ def find_scenario(source: str | Path) -> Path:
 def load_scenario(
     source: str | Path, seed: int | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Scenario:
-    """Read and resolve a scenario. `overrides` has dotted keys, such as `{"requests.count": 500}`."""
+    """Read and resolve a scenario. `overrides` has dotted keys, such as `{"requests.count": 500}`.
+
+    None removes a key.
+    """
     path = find_scenario(source)
     changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
     return _resolve(read_yaml(path), changes, path.parent, path.stem)
@@ -53,14 +56,20 @@ def check_version(document: Document, what: str, newest: int) -> None:
         )
 
 
+def check_scenario(source: str | Path, overrides: Mapping[str, Any]) -> ScenarioFile:
+    """Check the keys and values of a scenario file, without reading or drawing its tables."""
+    return _validate(read_yaml(find_scenario(source)), overrides)
+
+
 def _resolve(document: Document, overrides: Mapping[str, Any], folder: Path, name: str) -> Scenario:
+    return Resolver(_validate(document, overrides), document, folder).scenario(name)
+
+
+def _validate(document: Document, overrides: Mapping[str, Any]) -> ScenarioFile:
     check_version(document, "scenario", VERSION)
     for key, value in overrides.items():
-        keys = _split(key)
-        document.data = _changed(document.data, keys, value, f"{document.source}: cannot set {key}")
-        document.lines[tuple(keys)] = 0
-    spec = validated(ScenarioFile, document.data, document.place)
-    return Resolver(spec, document, folder).scenario(name)
+        document.data = _changed(document.data, _split(key), value, f"{document.source}: cannot set {key}")
+    return validated(ScenarioFile, document.data, document.place)
 
 
 def _split(key: str) -> list[str]:
@@ -78,4 +87,6 @@ def _changed(data: Any, keys: list[str], value: Any, failure: str) -> Any:
         return value
     if not isinstance(data, dict | None):
         raise InputError(f"{failure}: '{keys[0]}' would be inside {str(data)[:40]!r}, which is not a block")
+    if value is None and len(keys) == 1:
+        return {key: each for key, each in (data or {}).items() if key != keys[0]}
     return {**(data or {}), keys[0]: _changed((data or {}).get(keys[0]), keys[1:], value, failure)}

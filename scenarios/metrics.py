@@ -49,9 +49,9 @@ def summarise(scenario: Scenario, played: Played) -> dict[str, Any]:
             f"{reason}_{tier}": int((booking.outcome[own] == Outcome[reason.upper()]).sum())
             for reason in REASONS
         }
-        row[f"sent_share_{tier}"] = _mean(
-            (booking.asked != UNPLACED) & (topology.tier[booking.asked] == code)
-        )
+        sent = (booking.asked != UNPLACED) & (topology.tier[booking.asked] == code)
+        row[f"sent_share_{tier}"] = _mean(sent)
+        row[f"misdirected_to_{tier}"] = int((sent & ~own).sum())
         row[f"allocated_share_{tier}"] = _mean(admitted & own)
         row[f"compute_cost_{tier}"] = float(parts[:2, own].sum())
         row[f"cpu_utilisation_{tier}"] = _mean(nodes["cpu_utilisation"][topology.tier == code])
@@ -72,7 +72,7 @@ def per_request(scenario: Scenario, played: Played) -> Table:
 
 
 def per_node(scenario: Scenario, played: Played) -> Table:
-    """`utilisation` is the processor's busy share of the run; the other two are the most room ever held."""
+    """`utilisation` is the processor's busy share of the run; the others are the most room ever held."""
     topology, timing, plan = scenario.topology, played.timing, played.booking.plan
     peaks = {
         f"{resource}_utilisation": _peak_held(scenario, played, resource) / getattr(topology, resource)
@@ -130,7 +130,7 @@ def _response_times(times: Floats) -> dict[str, float]:
 
 
 def _execution_time(scenario: Scenario, played: Played, finished: Bools) -> dict[str, float]:
-    """The WODRL paper's total and its parts. Only `thinking_time` is wall time, and so differs between runs."""
+    """The WODRL paper's total and its parts. Of the parts, only `thinking_time` is wall time."""
     topology, requests = scenario.topology, scenario.requests
     path = requests.gateway[finished], played.booking.plan[finished]
     on_paths = float(

@@ -16,8 +16,9 @@ from scenarios.files.writing import write_csv, write_json
 from scenarios.model import Scenario
 from scenarios.provenance import Provenance
 
-__all__ = ["ResultFolder", "slug", "write_csv", "write_json"]
+__all__ = ["RESOLVED", "ResultFolder", "slug", "write_csv", "write_json"]
 
+RESOLVED = "resolved"
 _HEADLINES = ("summary.json", "summary.csv", "report.html")  # a folder with one of these looks complete
 _USUAL = (*_HEADLINES, "placements.csv")
 
@@ -43,6 +44,12 @@ class ResultFolder:
         if not self._fresh:
             self._replaceable(_USUAL)
 
+    def claim(self) -> None:
+        """Make the folder this command's, for work that keeps checkpoints there. An earlier result stays."""
+        if not (self.path / provenance.FILE).exists():
+            with self.writing():
+                pass
+
     @contextmanager
     def writing(
         self,
@@ -54,14 +61,13 @@ class ResultFolder:
         """A scratch folder to write into. Its files move to `path` together, if the block ends well.
 
         `options` are the command's arguments that `fogbridge rerun` must give it again, by their `dest`.
+        `inputs` are further digests; the block may add to them.
         """
         record = Provenance(
             command=self._command,
             subject=self._subject,
             options=dict(options or {}),
             seeds=[scenario.seed for scenario in scenarios],
-            inputs={name: sha for each in scenarios for name, sha in each.inputs.items()}
-            | dict(inputs or {}),
             notes=list(dict.fromkeys(note for scenario in scenarios for note in scenario.notes)),
             versions=provenance.installed_versions() | dict(versions or {}),
         )
@@ -70,9 +76,11 @@ class ResultFolder:
             with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path) as scratch:
                 stage = Path(scratch)
                 for scenario in scenarios:
-                    path = write_scenario(scenario, stage / "resolved" / f"seed-{scenario.seed}")
+                    path = write_scenario(scenario, stage / RESOLVED)
                     record.scenarios.append(path.relative_to(stage).as_posix())
                 yield stage
+                record.inputs = {name: sha for each in scenarios for name, sha in each.inputs.items()}
+                record.inputs |= inputs or {}
                 self._commit(stage, record)
         except OSError as error:
             raise RunError(f"{self.path}: cannot write the results: {error.strerror or error}") from None

@@ -67,25 +67,29 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
     }
 
 
-def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, float]) -> None:
-    """Scale CPU and memory by one factor, so that demand over capacity is `load` for the scarcer one.
-
-    A lease counts for its share of the time from the first arrival to the last. Tiers that a mapping leaves
-    out are scaled together, to the default load.
-    """
+def tier_loads(nodes: Table, requests: Requests) -> Floats:
+    """resources x tiers: demand over capacity. A lease counts for its share of the arrivals' time span."""
     span = np.ptp(requests.arrival)
     held = np.minimum(requests.duration / span, 1) if span else 1.0
+    demand = np.array(
+        [np.bincount(requests.tier, getattr(requests, name) * held, len(TIERS)) for name in _RESOURCES]
+    )
+    capacity = np.array([np.bincount(nodes["tier"], nodes[name], len(TIERS)) for name in _RESOURCES])
+    return demand / np.where(capacity > 0, capacity, np.inf)
+
+
+def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, float]) -> None:
+    """Scale CPU and memory by one factor, so that the scarcer of them has the given load.
+
+    Tiers that a mapping leaves out are scaled together, to the default load.
+    """
     named = {TIERS.index(tier): value for tier, value in load.items()} if isinstance(load, dict) else {}
     others = [tier for tier in range(len(TIERS)) if tier not in named]
     groups = [([tier], value) for tier, value in named.items()]
     groups.append((others, DEFAULT_LOAD if isinstance(load, dict) else load))
-    loads = np.zeros(len(TIERS))
-    for resource in _RESOURCES:
-        demand = np.bincount(requests.tier, getattr(requests, resource) * held, len(TIERS))
-        capacity = np.bincount(nodes["tier"], nodes[resource], len(TIERS))
-        loads = np.maximum(loads, demand / np.where(capacity > 0, capacity, np.inf))
+    loads = tier_loads(nodes, requests)
     for tiers, target in groups:
-        if busiest := loads[tiers].max(initial=0):
+        if busiest := loads[:, tiers].max(initial=0):
             for resource in _RESOURCES:
                 nodes[resource][np.isin(nodes["tier"], tiers)] *= busiest / target
 

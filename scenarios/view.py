@@ -92,6 +92,11 @@ class Nodes:
         return frozen(travel(self.latency, self.bandwidth, self._request.response_size))
 
     @property
+    def response_time(self) -> Floats:
+        """This request's response time, if the node stayed as busy as it is now."""
+        return frozen((self.running + 1) * self._request.length / self.mips + self.travel)
+
+    @property
     def free_cpu(self) -> Floats:
         return _free(self.cpu, self._cpu_room)
 

@@ -44,7 +44,7 @@ def draw_sizes(count: int, nodes: Table, rng: np.random.Generator) -> Table:
 def complete(
     given: Table, block: RequestsBlock, nodes: Table, gateways: int, rng: np.random.Generator
 ) -> Table:
-    """`given` with every other column drawn. Each has its own stream, so a setting changes only its column."""
+    """`given` with every other column drawn. Each has its own stream, which no other setting shifts."""
     count = len(given["cpu"])
     for_tier, for_gateway, for_response, for_length, for_arrival, for_duration = rng.spawn(6)
     demand = 1 / np.arange(1, gateways + 1) ** block.skew

@@ -1,0 +1,47 @@
+"""How each metric is named and written."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Quantity:
+    label: str
+    factor: float = 1  # from the stored number to the shown one
+    unit: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    def show(self, value: float, interval: float = math.nan, signed: bool = False) -> str:
+        if math.isnan(value):
+            return "-"
+        text = ("+" if signed and value > 0 else "") + self._number(value, 5)
+        return text if math.isnan(interval) else f"{text} ± {self._number(interval, 2)}"
+
+    def _number(self, value: float, digits: int) -> str:
+        value *= self.factor
+        if self.unit == "%":
+            return f"{value:,.2f}" if abs(value) >= 0.005 or abs(value) < 1e-4 else f"{value:.1g}"
+        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:,.{digits}g}"
+
+
+_KNOWN = {
+    "cost": Quantity("cost"),
+    "admission_uncertainty": Quantity("slack", 100, "%"),
+    "cost_uncertainty": Quantity("slack", 100, "%"),
+    "response_time_mean": Quantity("mean response", unit="s"),
+    "response_time_bound": Quantity("alone", unit="s"),
+    "response_time_p95": Quantity("p95 response", unit="s"),
+    "makespan": Quantity("makespan", unit="s"),
+}
+
+
+def quantity(metric: str) -> Quantity:
+    label = metric.replace("_", " ")
+    if metric in _KNOWN:
+        return _KNOWN[metric]
+    if any(word in metric for word in ("_gap", "_rate", "_share", "utilisation")):
+        return Quantity(label, 100, "%")
+    return Quantity(label, unit="s" if "time" in metric else "J" if "energy" in metric else "")

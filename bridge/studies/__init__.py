@@ -1,0 +1,1 @@
+"""Studies: policies over seeds, and over grids of settings."""

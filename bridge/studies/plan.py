@@ -1,0 +1,87 @@
+"""What a sweep varies: the format of sweep files, and the grid of points that each sweep makes."""
+
+import itertools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from scenarios import limits
+from scenarios.files.yamlfile import read_yaml
+from scenarios.loading import check_version
+from scenarios.validation import Block, validated
+
+VERSION = 1
+BUNDLED = Path(__file__).parent / "bundled"
+Settings = dict[str, Any]
+Axis = Annotated[list[Any], Field(min_length=1)] | Annotated[dict[str, Settings], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Point:
+    labels: dict[str, Any]  # by axis
+    settings: Settings
+
+
+class Sweep(Block):
+    title: str | None = None
+    set: Settings = {}
+    """Settings for this sweep alone."""
+    vary: Annotated[dict[str, Axis], Field(min_length=1)]
+    """A setting and its values; or any name, and for each label the settings that it stands for."""
+    policies: list[str] | None = None
+    plot: list[str] | None = None
+    """Columns of summary.csv. They are drawn against the first axis."""
+
+    def points(self, source: str) -> list[Point]:
+        axes, size = [], 1
+        for name, values in self.vary.items():
+            if isinstance(values, dict):
+                axes.append(list(values.items()))
+            else:
+                axes.append(list({_label(value): {name: value} for value in values}.items()))
+            limits.check(size := size * len(axes[-1]), limits.SWEEP_POINTS, "points", source)
+        return [
+            Point(
+                {name: label for name, (label, _) in zip(self.vary, picks, strict=True)},
+                self.set | {key: value for _, settings in picks for key, value in settings.items()},
+            )
+            for picks in itertools.product(*axes)
+        ]
+
+
+class Quick(Block):
+    """What `--quick` changes."""
+
+    seeds: Annotated[int, Field(ge=1)] = 1
+    set: Settings = {}
+
+
+class Plan(Block):
+    """Sweeps over one scenario. They share any cell that they have in common."""
+
+    version: Literal[1] = 1
+    title: str | None = None
+    scenario: str
+    set: Settings = {}
+    seeds: Annotated[int, Field(ge=1)] = 1
+    policies: list[str] | None = None
+    quick: Quick = Quick()
+    sweeps: Annotated[
+        dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+$")], Sweep], Field(min_length=1)
+    ]
+
+
+def read_plan(path: Path) -> Plan:
+    """A scenario file that it names is found relative to it."""
+    document = read_yaml(path)
+    check_version(document, "sweep", VERSION)
+    plan = validated(Plan, document.data, document.place)
+    beside = path.parent / plan.scenario
+    return plan.model_copy(update={"scenario": str(beside)}) if beside.is_file() else plan
+
+
+def _label(value: Any) -> Any:
+    return value if isinstance(value, int | float | str) else json.dumps(value, ensure_ascii=False)

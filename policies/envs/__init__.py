@@ -1,0 +1,1 @@
+"""Placement as a reinforcement-learning environment. `single` needs Gymnasium, and `multi` PettingZoo too."""

@@ -46,8 +46,8 @@ class Shared(Block):
 class PaperSettings(Shared):
     """`fdqn-paper`. At weight 1, each term of Eq. 8 gives its best node a reward of 1."""
 
-    update_every: PositiveInt = 32
-    """An agent's steps between updates, on average. Algorithm 1 as printed has 1."""
+    update_every: PositiveInt | None = None
+    """An agent's steps between updates. By default 1, as printed, plus 1 for each further 5,000 requests."""
     epsilon_decay: NonNegativeFloat = 1e-4
     """What epsilon, which starts at 1, loses at each of an agent's steps: the paper's sigma."""
     epsilon_min: Share = 0.01

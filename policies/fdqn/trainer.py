@@ -4,12 +4,12 @@ The networks are so small that autograd's bookkeeping would cost more than their
 pass and Adam are written out. The tests hold both equal to a plain loop over `torch.nn` modules.
 """
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import torch
+from numba import njit
 
 from policies.fdqn.agents import Agents
 from policies.fdqn.network import Singles
@@ -28,10 +28,8 @@ class Trainer:
         flat, sizes, count = agents.networks
         self.batch = Batch.empty(count, settings.batch, sizes[0])
         self._batch = [torch.from_numpy(array) for array in self.batch]
-        gradient = np.zeros_like(flat)
-        self._online, self._target, self._gradients = map(self._layers, (flat, agents.target, gradient))
-        self._flat, self._gradient = torch.from_numpy(flat), torch.from_numpy(gradient)
-        self._mean, self._square = torch.from_numpy(agents.moments)
+        self._gradient = np.zeros_like(flat)
+        self._online, self._target, self._gradients = map(self._layers, (flat, agents.target, self._gradient))
         self._outputs, self._errors = (
             [torch.zeros(count, settings.batch, width, dtype=torch.float32) for width in sizes[1:]]
             for _ in range(2)
@@ -53,7 +51,7 @@ class Trainer:
         self._backward()
 
         agents.updates[0] = step = int(agents.updates[0]) + 1
-        self._adam(step)
+        _adam(agents.networks.flat, self._gradient, agents.moments, step, settings.learning_rate)
         if step % settings.target_every == 0:
             agents.target[:] = agents.networks.flat
 
@@ -73,15 +71,6 @@ class Trainer:
                 below = torch.bmm(error, self._weights_across[layer], out=self._errors[layer - 1])
                 below.mul_(self._outputs[layer - 1].sign_())  # the slope of ReLU
 
-    def _adam(self, step: int) -> None:
-        first, second = _BETAS
-        gradient, unbias = self._gradient, math.sqrt(1 - second**step)
-        self._mean.lerp_(gradient, 1 - first)
-        self._square.lerp_(gradient.square_(), 1 - second)
-        scale = torch.sqrt(self._square, out=gradient).add_(_EPSILON * unbias)
-        rate = self._settings.learning_rate * unbias / (1 - first**step)
-        self._flat.addcdiv_(self._mean, scale, value=-rate)
-
     def _layers(self, flat: Singles) -> Layers:
         views = [torch.from_numpy(view) for view in self._agents.networks.split(flat)]
         return list(zip(views[::2], views[1::2], strict=True))
@@ -99,3 +88,17 @@ def training(agents: Agents, settings: Shared, rng: np.random.Generator) -> Iter
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
+
+
+@njit(cache=True, error_model="numpy")
+def _adam(weights: Singles, gradient: Singles, moments: Singles, step: int, learning_rate: float) -> None:
+    """One step of Adam, in one pass over the parameters where torch's operations would take six."""
+    first, second = _BETAS
+    unbias = np.sqrt(1 - second**step)
+    rate, floor = np.float32(learning_rate * unbias / (1 - first**step)), np.float32(_EPSILON * unbias)
+    mean, square = moments[0], moments[1]
+    for index in range(len(weights)):
+        slope = gradient[index]
+        mean[index] += np.float32(1 - first) * (slope - mean[index])
+        square[index] += np.float32(1 - second) * (slope * slope - square[index])
+        weights[index] -= rate * mean[index] / (np.sqrt(square[index]) + floor)

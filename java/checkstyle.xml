@@ -14,7 +14,10 @@
     <module name="AvoidStarImport"/>
     <module name="RedundantImport"/>
     <module name="UnusedImports"/>
-    <module name="ImportOrder"/>
+    <module name="ImportOrder">
+      <property name="option" value="top"/>
+      <property name="separated" value="true"/>
+    </module>
     <module name="ConstantName"/>
     <module name="LocalVariableName"/>
     <module name="MemberName"/>

@@ -6,7 +6,7 @@ behaves the same on every machine.
 
 import os
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -31,7 +31,7 @@ def find_gradle():
 class Requirements:
     def __init__(self):
         self.found, self.absent = {}, {}
-        self.ran, self.skipped = Counter(), Counter()
+        self.ran, self.skipped = Counter(), defaultdict(list)
         for need, find in {"jvm": find_jdk, "gradle": find_gradle, "ifogsim": require_ifogsim}.items():
             try:
                 self.found[need] = find()
@@ -56,16 +56,17 @@ class Requirements:
             os.environ["IFOGSIM_HOME"] = str(self.found["ifogsim"].home)
 
     def pytest_runtest_logreport(self, report):
-        if report.skipped or report.when == "call":
-            markers = [marker for key, marker in report.user_properties if key == "needs"]
-            (self.skipped if report.skipped else self.ran).update(markers)
+        for marker in (marker for key, marker in report.user_properties if key == "needs"):
+            if report.skipped and not hasattr(report, "wasxfail"):
+                self.skipped[marker].append(report.longrepr[-1].removeprefix("Skipped: "))
+            elif report.when == "call":
+                self.ran[marker] += 1
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter):
         yield  # after pytest's own summary
         for marker, title in TITLES.items():
-            if self.ran[marker] or self.skipped[marker]:
-                line = f"Tests with {title}: {self.ran[marker]} ran, {self.skipped[marker]} skipped"
-                if self.skipped[marker]:
-                    line += f" ({self.why_not(marker) or 'they need something else too'})"
-                terminalreporter.write_line(line, yellow=bool(self.skipped[marker]))
+            if (reasons := self.skipped[marker]) or self.ran[marker]:
+                why = f" ({'; '.join(dict.fromkeys(reasons))})" if reasons else ""
+                line = f"Tests with {title}: {self.ran[marker]} ran, {len(reasons)} skipped{why}"
+                terminalreporter.write_line(line, yellow=bool(reasons))

@@ -72,11 +72,9 @@ class Application(Block):
     @model_validator(mode="after")
     def _is_connected(self) -> Self:
         names = [device.name for device in self.devices]
-        for device, modules in self.pinned.items():
-            if device not in names:
-                raise ValueError(
-                    f"the ModuleMapping names no known device '{device}'; {suggest(device, names)}"
-                )
+        for name, modules in self.pinned.items():
+            if name not in names:
+                raise ValueError(f"the ModuleMapping names no known device '{name}'; {suggest(name, names)}")
             for module in set(modules) - set(self.needs):
                 hint = suggest(module, self.needs)
                 raise ValueError(f"the ModuleMapping names no known module '{module}'; {hint}")

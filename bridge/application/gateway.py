@@ -9,6 +9,7 @@ from bridge.application.description import Application
 from bridge.application.planner import Planner
 from bridge.jvm.link import Link, LinkLost
 from bridge.jvm.rendezvous import await_java
+from bridge.preparing import Choice
 from scenarios.errors import RunError
 from scenarios.results import ResultFolder, write_csv, write_json
 from scenarios.validation import validated
@@ -18,13 +19,13 @@ _LOOPS = ("application", "loop", "completed", "delay")
 _NODES = ("node", "energy", "cost")
 
 
-def serve(place: Callable[[Any, Any], Any], policy: str, folder: ResultFolder) -> dict[str, Any]:
+def serve(place: Callable[[Any, Any], Any], choice: Choice, folder: ResultFolder) -> dict[str, Any]:
     """Wait for the application and see it through. Returns what summary.json holds."""
     planner = Planner(place)
     with closing(await_java("application", "Start your iFogSim application.")) as link:
         link.greet()
         try:
-            summary = _save(_converse(link, planner), planner, policy, folder)
+            summary = _save(_converse(link, planner), planner, choice, folder)
         except LinkLost:
             raise RunError(
                 "the application ended before its simulation did, so it has no results; see its own output"
@@ -46,12 +47,12 @@ def _converse(link: Link, planner: Planner) -> dict[str, Any]:
         link.answer(json.dumps(planner.plan(application)))
 
 
-def _save(results: dict[str, Any], planner: Planner, policy: str, folder: ResultFolder) -> dict[str, Any]:
+def _save(results: dict[str, Any], planner: Planner, choice: Choice, folder: ResultFolder) -> dict[str, Any]:
     devices, end = results["devices"], results["end"]
     summary = {
         "version": 1,
         "engine": "ifogsim (your application)",
-        "policy": policy,
+        "policy": choice.name,
         "requests": len(planner.placements),
         "admitted": len(planner.placements),
         "cost": sum(device["cost"] for device in devices),
@@ -63,9 +64,10 @@ def _save(results: dict[str, Any], planner: Planner, policy: str, folder: Result
     tables = {
         "placements": (_PLACEMENTS, planner.placements),
         "loops": (_LOOPS, results["loops"]),
-        "nodes": (_NODES, devices),
+        "node_results": (_NODES, devices),
     }
-    with folder.writing(options={"policy": policy}) as stage:
+    with folder.writing(options={"policy": choice.name}) as stage:
+        choice.keep(stage)
         for table, (columns, rows) in tables.items():
             write_csv(stage / f"{table}.csv", {name: [row[name] for row in rows] for name in columns})
         write_json(stage / "summary.json", summary)

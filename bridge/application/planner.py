@@ -1,7 +1,8 @@
 """Asking a policy where each module of an application goes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,14 @@ class Planner:
 
     def __init__(self, place: Callable[[Any, Any], Any]) -> None:
         self._place = place
-        self._load: Counter[str] = Counter()  # MIPS, by device name
+        self._load: dict[str, float] = defaultdict(float)  # MIPS, by device name
         self._instances: Counter[str] = Counter()
         self.placements: list[dict[str, Any]] = []
+        self.thinking_since: float | None = None  # as in `Player`, for the watchdog
+
+    @property
+    def decided(self) -> int:
+        return len(self.placements)
 
     def plan(self, application: Application) -> list[list[str]]:
         """Per device, the modules to create on it, in order."""
@@ -50,10 +56,10 @@ class Planner:
                     )
                 self._create(device, module)
         pinned = [
-            (origin, module, device)
+            (origin, module, host)
             for origin in application.origins
             for module in routing.wanted(origin)
-            if (device := routing.lowest(origin, module)) is not None
+            if (host := routing.lowest(origin, module)) is not None
         ]
         for origin, module, device in pinned:
             routing.assign(origin, module, device)
@@ -91,13 +97,16 @@ class Planner:
             eligible=np.isin(everywhere, eligible),
             hosts=np.isin(everywhere, list(self._routing.hosts[request.module])),
             load=np.array([self._load[name] for name in self._names], float),
-            free_memory=self._free[:, 0].copy(),
+            free_memory=self._free[:, 0],
             running=np.array([self._instances[name] for name in self._names]),
         )
+        self.request, self.thinking_since = request, perf_counter()
         try:
             answer = self._place(request, devices)
         except (Exception, SystemExit) as error:
             raise blame(error, f"for {request}") from error
+        finally:
+            self.thinking_since = None
         if (device := node_of(answer, len(devices), request)) not in eligible:
             did = "declined" if device == UNPLACED else f"chose '{self._names[device]}' for"
             raise PolicyError(

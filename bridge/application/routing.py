@@ -1,7 +1,7 @@
 """Where a module may go without its tuples vanishing.
 
-iFogSim has no addresses. A tuple goes up the tree, or down every branch, until it meets a device with a module
-of the right name. If it meets none, or on its way back another instance than it came from, it is dropped.
+iFogSim has no addresses. A tuple goes up the tree, or down every branch, until it meets a device with a
+module of the right name. If it meets none, or on its way back another instance than it came from, it is lost.
 
 Modules are placed for one origin (a device with sensors or actuators) at a time, on its path to the root.
 A level counts the hops along that path.

@@ -1,13 +1,13 @@
 """What a policy is shown of an application: the names that it knows from scenarios, in iFogSim's units."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from bridge.application.description import Application
-from scenarios.ledger import eq1, has_room, room
+from scenarios.ledger import room
 from scenarios.model import TIERS, Bools, Floats, Ints, frozen
-from scenarios.timing import travel
+from scenarios.view import Nodes, Request
 
 
 class ModuleRequest(NamedTuple):
@@ -46,7 +46,7 @@ def device_columns(application: Application) -> dict[str, np.ndarray]:
         "cpu_cost": [device.rate_per_mips for device in devices],
         "idle_power": [device.idle_power for device in devices],
         "busy_power": [device.busy_power for device in devices],
-        **{name: [0.0] * len(devices) for name in ("memory_cost", "network_cost", "distance", "backlog")},
+        **{name: [0.0] * len(devices) for name in ("memory_cost", "network_cost", "distance")},
     }
     return {name: frozen(np.array(values)) for name, values in columns.items()}
 
@@ -59,23 +59,16 @@ def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]
     route[path], hops[path] = True, range(len(path))
     latency[path] = np.cumsum([0, *(device.uplink_latency for device in uplinks)])
     bandwidth[path] = np.minimum.accumulate([np.inf, *(device.uplink_bandwidth for device in uplinks)])
-    return {"route": route, "hops": hops, "latency": latency, "bandwidth": bandwidth}
+    columns = {"route": route, "hops": hops, "latency": latency, "bandwidth": bandwidth}
+    return {name: frozen(column) for name, column in columns.items()}
 
 
-class Devices:
+class Devices(Nodes):
     """`nodes` for a `ModuleRequest`: read-only arrays with one entry per fog device, in the user's order.
 
     `eligible` is where the module can be created and loses no tuples. `fits` is those of them with MIPS to
     spare, or all of them if none has: iFogSim lets a processor be overbooked, and work then takes longer.
     """
-
-    name: np.ndarray
-    cpu_cost: Floats
-    memory_cost: Floats
-    network_cost: Floats
-    latency: Floats
-    bandwidth: Floats
-    cpu: Floats
 
     def __init__(
         self,
@@ -89,15 +82,11 @@ class Devices:
         running: Ints,
     ) -> None:
         vars(self).update(columns)
-        self.eligible, self.hosts, self.running, self.free_memory = eligible, hosts, running, free_memory
-        self.free_cpu = np.maximum(self.cpu - load, 0)
-        spare = eligible & has_room(request.cpu, 0, room(self.cpu) - load, 0)
-        self.fits = spare if spare.any() else eligible
-        sizes = request.cpu, request.memory, request.response_size
-        self.cost = eq1(*sizes, self.cpu_cost, self.memory_cost, self.network_cost)
-        self.travel = travel(self.latency, self.bandwidth, request.response_size)
-        for column in vars(self).values():
-            frozen(column)
-
-    def __len__(self) -> int:
-        return len(self.name)
+        self.hosts = frozen(hosts)
+        self._request = cast(Request, request)  # it has all the same fields
+        self._eligible = [frozen(eligible)]
+        self._cpu_room = room(self.cpu) - load
+        self._memory_room = room(self.memory) - (self.memory - free_memory)
+        self._load = frozen(running), frozen(np.zeros(len(running)))
+        spare = eligible & (request.cpu <= self._cpu_room)
+        self._fits = frozen(spare if spare.any() else eligible)

@@ -24,18 +24,18 @@ def run(args: argparse.Namespace) -> None:
         return
 
     from bridge.application.gateway import serve
-    from policies.interface import Learns
+    from bridge.preparing import Choice, learns
     from policies.registry import make_policy
     from scenarios.results import ResultFolder
 
     policy = make_policy(args.policy)
-    if isinstance(policy, Learns) or args.policy == "priced":
+    if learns(policy) or args.policy == "priced":
         raise InputError(
             f"policy {args.policy}: it learns from a scenario's requests, and an application has none. "
             "Use a simple rule, or a policy of your own that needs no training"
         )
     folder = ResultFolder(args.out, "application", args.policy, args.overwrite)
-    _print_summary(serve(policy.place, args.policy, folder))
+    _print_summary(serve(policy.place, Choice(args.policy), folder))
     print(f"Results are in {folder.path}", file=sys.stderr)
 
 

@@ -17,6 +17,16 @@ EXAMPLE = ROOT / "examples" / "application"
 VARIANTS = {
     "Greenhouse": ("", ""),
     "Edgewards": ("new ModulePlacementPython", "new org.fog.placement.ModulePlacementEdgewards"),
+    "Two": (
+        "CloudSim.startSimulation()",
+        """Application other = Application.createApplication("other", user);
+        other.addAppModule("solo", 1);
+        ModuleMapping fixed = ModuleMapping.createModuleMapping();
+        fixed.addModuleToDevice("solo", "hub-2");
+        controller.submitApplication(other,
+            new ModulePlacementPython(devices, sensors, actuators, other, fixed));
+        CloudSim.startSimulation()""",
+    ),
     "Quits": ("CloudSim.startSimulation()", "System.exit(0)"),
     "Returns": (
         "CloudSim.startSimulation()",
@@ -64,7 +74,7 @@ def results(tmp_path):
         return list(csv.DictReader((tmp_path / "out" / name).read_text(encoding="utf-8").splitlines()))
 
     summary = json.loads((tmp_path / "out" / "summary.json").read_text(encoding="utf-8"))
-    return summary, rows("placements.csv"), rows("nodes.csv")
+    return summary, rows("placements.csv"), rows("node_results.csv")
 
 
 def test_the_example_runs_and_every_beds_loop_completes(both, tmp_path):
@@ -96,6 +106,11 @@ def test_replaying_edgewards_plan_gives_edgewards_results(both, launch, java, tm
 def test_a_simulation_that_ends_without_system_exit_has_results_too(both, tmp_path):
     assert [status for status, _ in both("cheapest", "Returns")] == [0, 0]
     assert results(tmp_path)[0]["end"] == 900
+
+
+def test_one_gateway_serves_all_the_applications_of_a_simulation(both):
+    (status, said), (java_status, java_said) = both("soonest", "Two")
+    assert (status, java_status) == (0, 0) and "Creating solo on device hub-2" in java_said, said
 
 
 def test_an_application_that_quits_early_leaves_no_results(both, tmp_path):

@@ -12,7 +12,7 @@ import java.util.function.BiConsumer;
 
 /** A JVM's whole life: connect, play one run after another, and never outlive the process that started it. */
 public final class Client {
-    private static final int GRACE_SECONDS = 1;
+    private static final int GRACE_SECONDS = 3; // a gateway that has succeeded may exit before this JVM does
 
     private Client() { }
 

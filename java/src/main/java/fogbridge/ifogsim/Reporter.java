@@ -20,13 +20,14 @@ import org.json.simple.JSONValue;
 /** Holds the link for all the applications of one simulation, and sends Python its results when it ends. */
 final class Reporter extends SimEntity {
     private static final String NAME = "fogbridge-reporter";
-    private final Python python = Rendezvous.meet("application").python();
+    private final Python python;
     private final List<Application> applications = new ArrayList<>();
     private double earlierNetworkUsage;
     private boolean reported;
 
-    private Reporter() {
+    private Reporter(Python python) {
         super(NAME);
+        this.python = python;
         // iFogSim's controllers end a run with System.exit. An earlier exit, or Ctrl-C, has no results.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (CloudSim.clock() >= Config.MAX_SIMULATION_TIME) {
@@ -37,7 +38,8 @@ final class Reporter extends SimEntity {
 
     /** Adds an application to the results. The first one of a simulation waits for the gateway. */
     static Python watch(Application application) {
-        Reporter reporter = CloudSim.getEntity(NAME) instanceof Reporter existing ? existing : new Reporter();
+        Reporter reporter = CloudSim.getEntity(NAME) instanceof Reporter existing ? existing
+                : new Reporter(Rendezvous.meet("application").python());
         reporter.applications.add(application);
         return reporter.python;
     }
@@ -66,7 +68,9 @@ final class Reporter extends SimEntity {
         for (SimEntity entity : CloudSim.getEntityList()) {
             if (entity instanceof FogDevice device) {
                 devices.add(Map.of(
-                        "node", device.getName(), "energy", device.getEnergyConsumption(), "cost", device.getTotalCost()));
+                        "node", device.getName(),
+                        "energy", device.getEnergyConsumption(),
+                        "cost", device.getTotalCost()));
             }
         }
         double usage = NetworkUsageMonitor.getNetworkUsage() - earlierNetworkUsage;

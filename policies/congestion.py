@@ -14,10 +14,10 @@ from scenarios.model import TIERS, Bools, Floats, Requests, Topology
 
 _MIXES = np.linspace(0, 1, 5)  # the weights of CPU against memory by which a request's size is tried
 _LEVELS, _PER_DOUBLING, _MEAN_LEVEL = 72, 4, 28  # size classes, in geometric steps around the mean
-_DOUBT = 1.5  # the greatest overload that is believed while the nodes are still empty
+_BELIEVED = 1.5  # the greatest overload believed of a guessed horizon while the nodes are still empty
 _CELLS = 1_000_000  # requests x nodes looked at to measure the spread of costs
 
-RUN = np.dtype([(name, "f8") for name in ("turn", "horizon", "seen", "turnover", "span", "lease")])
+RUN = np.dtype([(name, "f8") for name in ("turn", "horizon", "seen", "turnover", "span", "lease", "guessed")])
 TIER = np.dtype([(name, "f8") for name in ("cpu", "memory", "spread", "count", "lump")])
 
 
@@ -125,6 +125,7 @@ def quote(
     window = left / max(left * run.turnover, 1.0)
     coming = _held(run, window) * (1 + rates.caution) / run.seen
     released = _held(run, window) * run.turnover
+    doubt = run.guessed / _BELIEVED if window == left else 0.0
     toll = 0.0
     for pool in range(len(market.members)):
         if market.confined[gateway, tier, pool]:
@@ -140,8 +141,8 @@ def quote(
                 memory_supply = (
                     memory_free + released * (memory_all - memory_free) - memory
                 ) / typical.memory
-                empty = min(cpu_free / cpu_all, memory_free / memory_all)
-                mix, limit = _ration(market.demand[pool], coming, cpu_supply, memory_supply, empty)
+                spared = doubt * min(cpu_free / cpu_all, memory_free / memory_all)
+                mix, limit = _ration(market.demand[pool], coming, cpu_supply, memory_supply, spared)
                 toll = max(toll, (mix * sizes[0] + (1 - mix) * sizes[1]) * stay / limit)
     _record(market, gateway, tier, cpu, memory, duration)
     run.turn += 1
@@ -150,14 +151,17 @@ def quote(
 
 
 @njit(cache=True)
-def _ration(demand: Floats, coming: float, cpu: float, memory: float, empty: float) -> tuple[float, float]:
-    """The largest size to admit if the smallest are served first, under the mix that is most binding."""
+def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: float) -> tuple[float, float]:
+    """The largest size to admit if the smallest are served first, under the mix that is most binding.
+
+    The smallest requests that make up the share `spared` of the demand are admitted whatever the supply.
+    """
     fewest, binding, limit = np.inf, 0.0, np.inf
     for index, mix in enumerate(_MIXES):
         total = 0.0
         for level in range(_LEVELS):
             total += demand[index, level, 1] * coming
-        supply, served = max(mix * cpu + (1 - mix) * memory, total * empty / _DOUBT, 0.0), 0.0
+        supply, served = max(mix * cpu + (1 - mix) * memory, total * spared, 0.0), 0.0
         for level in range(_LEVELS if total > supply else 0):
             count, volume = demand[index, level, 0], demand[index, level, 1] * coming
             if volume > supply:
@@ -210,7 +214,7 @@ def _run(requests: Requests, horizon: int | None) -> np.ndarray:
     turnover = (
         ended / (requests.release - requests.turn).sum() if lease else 0.0
     )  # leases ended per turn held
-    return np.array([(0, horizon or len(requests), len(requests), turnover, span, lease)], RUN)
+    return np.array([(0, horizon or len(requests), len(requests), turnover, span, lease, not horizon)], RUN)
 
 
 def _tiers(topology: Topology, requests: Requests) -> np.ndarray:

@@ -82,16 +82,16 @@ def book(rollout: Rollout, turn: int, node: int) -> int:
     return rollout.plan[turn]
 
 
-def rehearsal(
-    task: Task, rng: np.random.Generator, limit: int, horizon: int | None = None
-) -> tuple[Topology, Requests]:
-    """At most `limit` rows like the training requests, at the load of a run of `horizon` (default: as many).
+def rehearsal(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
+    """At most `limit` rows like the training requests, at the load that the run will have.
 
     Arrivals keep their times and the other columns are drawn with replacement. A longer run is thinned, and
     capacities shrink with it. For `response_time` a stretch is cut out instead, which keeps the arrival rate.
     """
     topology, requests = task.topology, task.requests
-    run = len(requests) if requests.leased else horizon or len(requests)  # leases set the load themselves
+    run = (
+        len(requests) if requests.leased else task.horizon or len(requests)
+    )  # leases set the load themselves
     if task.objective == "cost":
         count = min(limit, run)
         turns = np.sort(rng.choice(len(requests), count, replace=count > len(requests)))

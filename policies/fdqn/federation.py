@@ -76,11 +76,11 @@ class Federated(Learner[S]):
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{self._source}: not the arrays of a model of {self.name}: {error}") from None
 
-    def _enrol(self, task: Task, inputs: int, outputs: int) -> None:
+    def _enrol(self, task: Task, inputs: int, outputs: int, memory: int) -> None:
         """Make the untrained agents."""
         count = int(self._agent_of(task).max()) + 1
         sizes = [inputs, *self.settings.hidden, outputs]
-        self.agents = Agents.new(count, sizes, self.settings.memory, task.rng())
+        self.agents = Agents.new(count, sizes, memory, task.rng())
         self.best_score = np.array([-np.inf])
 
     def _agent_of(self, task: Task) -> Ints:

@@ -20,6 +20,7 @@ from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
 _UPDATES = 5000  # the most that all agents together make in a round, unless `update_every` is given
+_REMEMBERED = 8  # rounds, unless `memory` is given
 
 
 class _Traffic(NamedTuple):
@@ -45,11 +46,12 @@ class PaperFDQN(Federated[PaperSettings]):
     _traffic: _Traffic | None = None
 
     def initialise(self, task: Task) -> None:
-        self._enrol(task, 4, len(task.topology))
         means = _sizes(task.requests).mean(axis=0)
         self.typical, self.layout = np.where(means > 0, means, 1), _layout(task.topology)
         self.attraction = np.zeros(len(task.topology))
         counts = self._traffic_of(task).counts
+        memory = self.settings.memory or math.ceil(_REMEMBERED * counts.mean())
+        self._enrol(task, 4, len(task.topology), memory)
         unused = np.zeros((len(counts), len(task.topology), 2))
         self.shares = equations.next_shares(unused, counts / counts.sum())
 
@@ -107,16 +109,16 @@ class PaperFDQN(Federated[PaperSettings]):
     def _traffic_of(self, task: Task) -> _Traffic:
         if self._traffic is None:
             topology, requests = task.topology, task.requests
-            if len(requests) > self.settings.episode:
+            if len(requests) > self.settings.episode or task.horizon not in (None, len(requests)):
                 topology, requests = rehearsal(task, task.rng(0, 0), self.settings.episode)
-            order = requests.order
-            agent = self._agent_of(task)[requests.gateway[order]]
+            order, agent_of = requests.order, self._agent_of(task)
+            agent = agent_of[requests.gateway[order]]
             states = equations.state_of(_sizes(requests), requests.tier, self.typical)[order]
             # With leases, a volume is the room held on average over the run.
             held = (
                 (requests.release - requests.turn) / len(requests) if requests.leased else np.ones(len(order))
             )
-            counts = np.bincount(agent, minlength=self.agents.networks.agents)
+            counts = np.bincount(agent, minlength=agent_of.max() + 1)
             rollout = Rollout.of(topology, requests)
             self._traffic = _Traffic(topology, rollout, states, successors(agent), held[order], counts)
         return self._traffic

@@ -27,8 +27,6 @@ class Shared(Block):
     """The widths of the hidden layers."""
     batch: BatchSize = 32
     """Transitions in a minibatch: the paper's beta."""
-    memory: MemorySize = 4000
-    """Transitions in each agent's replay memory."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 1e-3
     """Adam's step size."""
     discount: Discount = 0.5
@@ -48,6 +46,8 @@ class PaperSettings(Shared):
 
     update_every: PositiveInt | None = None
     """An agent's steps between updates. By default 1, as printed, plus 1 for each further 5,000 requests."""
+    memory: MemorySize | None = None
+    """Transitions in each agent's replay memory. By default, eight rounds of the average agent's."""
     epsilon_decay: NonNegativeFloat = 1e-4
     """What epsilon, which starts at 1, loses at each of an agent's steps: the paper's sigma."""
     epsilon_min: Share = 0.01
@@ -97,8 +97,6 @@ class StrongSettings(Shared):
     """For `response_time`: what a second lost to sharing a processor counts as. 1 ignores other requests."""
     prices: bool = True
     """Whether nodes quote congestion prices. Without them nothing that fits is declined."""
-    horizon: PositiveInt | None = None
-    """The requests expected in a run, if not as many as the training table has."""
     price_gain: NonNegativeFloat = _RATES.gain
     """How sharply a node's price answers its filling too fast or too slowly."""
     price_drift: NonNegativeFloat = _RATES.drift

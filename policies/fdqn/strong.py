@@ -33,10 +33,10 @@ class FDQN(Federated[StrongSettings]):
     kept = ("base", "home")
 
     base: Floats  # nodes x (CPU, memory): W^f, the prices with which a run starts
-    home: np.ndarray  # a digest of the topology and the requests that it was trained on
+    home: np.ndarray  # a digest of the task that it was trained on
 
     def initialise(self, task: Task) -> None:
-        self._enrol(task, FEATURES[task.objective], 1)
+        self._enrol(task, FEATURES[task.objective], 1, self.settings.memory)
         self.base, self.home = np.zeros((len(task.topology), 2)), _home(task)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
@@ -76,7 +76,7 @@ class FDQN(Federated[StrongSettings]):
                 stage = self._stage(task, task.rng(index))
                 dice = np.ones((len(stage.rollout.rows), 4))
                 base = _settled(base, self._play(task, stage, base, agent_of, 0.0, dice)[0].market, index)
-        self._market = opened(Market.of(task.topology, task.requests, self.settings.horizon), base)
+        self._market = opened(Market.of(task.topology, task.requests, task.horizon), base)
         self._offer, self._rates = Offer.empty(task.topology, self.agents.networks), self.settings.rates
         self._agent, self._timed = agent_of.tolist(), task.objective == "response_time"
 
@@ -98,8 +98,8 @@ class FDQN(Federated[StrongSettings]):
         return None if node == UNPLACED else node
 
     def _stage(self, task: Task, rng: np.random.Generator) -> _Stage:
-        topology, requests = rehearsal(task, rng, self.settings.episode, self.settings.horizon)
-        return _Stage(topology, Rollout.of(topology, requests), Market.of(topology, requests))
+        topology, requests = rehearsal(task, rng, self.settings.episode)
+        return _Stage(topology, Rollout.of(topology, requests), Market.of(topology, requests, len(requests)))
 
     def _play(
         self, task: Task, stage: _Stage, base: Floats, agent_of: Ints, epsilon: float, dice: Floats
@@ -130,4 +130,4 @@ def _settled(base: Floats, market: Market, index: int) -> Floats:
 
 
 def _home(task: Task) -> np.ndarray:
-    return fingerprint(task.topology.digest, task.requests.digest)
+    return fingerprint(task.topology.digest, task.requests.digest, task.horizon)

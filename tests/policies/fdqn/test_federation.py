@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from policies.fdqn import FDQN, PaperFDQN
+from policies.interface import Task
+from scenarios.errors import RunError
+from tests.helpers import random_scenario
+
+TASK = Task.of(random_scenario(0, requests=60, gateways=4))
+REQUESTS = np.array([1, 1, 2, 0])
+
+
+def diverge(learner):
+    """Set all the weights of the four agents to 1, 2, 9 and 100."""
+    for view in learner.agents.networks.split(learner.agents.networks.flat):
+        view[:] = np.array([1, 2, 9, 100])[:, None, None]
+
+
+def after_round(learner, index, scores):
+    diverge(learner)
+    learner.federate(index, np.array(scores, float), REQUESTS)
+    return [np.unique(row).item() for row in learner.agents.networks.vectors()]
+
+
+def untrained(kind=PaperFDQN, **settings):
+    learner = kind(rounds=0, **settings)
+    learner.train(TASK)
+    return learner
+
+
+def test_algorithm_2_averages_only_on_a_best_score_and_never_in_the_first_round():
+    learner, apart, averaged = untrained(), [1, 2, 9, 100], [4] * 4
+    assert after_round(learner, 0, [9, 9, 9, 0]) == apart
+    assert after_round(learner, 1, [1, 2, 3, 0]) == averaged
+    assert (learner.agents.target == 4).all()
+    assert after_round(learner, 2, [3, 2, 1, 0]) == apart
+    assert after_round(learner, 3, [0, 0, 0, 0]) == apart
+    assert after_round(learner, 4, [0, 0, 7, 0]) == averaged
+
+
+@pytest.mark.parametrize(("aggregation", "expected"), [("mean", 4), ("weighted", 21 / 4), ("median", 2)])
+def test_each_aggregation_leaves_out_an_agent_without_requests_and_serves_it(aggregation, expected):
+    assert after_round(untrained(aggregation=aggregation, gated=False), 0, [0] * 4) == [expected] * 4
+
+
+def test_a_subclass_replaces_the_aggregation_and_sees_only_weights_scores_and_volumes():
+    class Best(FDQN):
+        def aggregate(self, reports):
+            assert reports._fields == ("weights", "scores", "requests")
+            return reports.weights[(reports.scores / reports.requests).argmax()]
+
+    assert after_round(untrained(Best), 0, [1, 5, 6, 0]) == [2] * 4
+
+
+def test_an_aggregation_that_returns_no_model_stops_the_training():
+    class Broken(FDQN):
+        def aggregate(self, reports):
+            return reports.weights
+
+    with pytest.raises(RunError, match="one row"):
+        Broken(rounds=1, updates=1).train(TASK)
+
+
+@pytest.mark.parametrize("kind", [FDQN, PaperFDQN])
+@pytest.mark.parametrize(
+    ("federation", "agents", "models"), [("federated", 4, 1), ("independent", 4, 4), ("central", 1, 1)]
+)
+def test_federation_can_be_switched_off(kind, federation, agents, models):
+    learner = kind(rounds=2, federation=federation, gated=False)
+    learner.train(TASK)
+    vectors = learner.agents.networks.vectors()
+    assert (len(vectors), len(np.unique(vectors, axis=0))) == (agents, models)
+
+
+def test_each_agent_remembers_its_own_gateways_requests():
+    learner = PaperFDQN(rounds=2)
+    learner.train(TASK)
+    assert (learner.agents.replay.stored == 2 * np.bincount(TASK.requests.gateway)).all()

@@ -1,7 +1,7 @@
 """fogbridge from Python: `load`, `train`, `run`, `solve` and `compare`, with results as DataFrames.
 
-A scenario is a file, a bundled name, a dictionary or what `load` gave. A policy is a name, a function, a class,
-an object, or what `train` gave. Nothing is written unless `out` is given.
+A scenario is a file, a bundled name, a dictionary or what `load` gave. A policy is a name, a function, a
+class, an object, or what `train` gave. Nothing is written unless `out` is given.
 """
 
 from collections.abc import Mapping, Sequence
@@ -115,7 +115,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     progress: bool = True,
 ) -> Comparison:
-    """The result has the DataFrames `summary`, `means` and `differences`. With `out` the report is written."""
+    """The result has the DataFrames `summary`, `means` and `differences`. `out` gets the report."""
     first = load(scenario, settings=settings)
     scenarios = [first, *(load(scenario, first.seed + more, settings) for more in range(1, seeds))]
     choices = [Choice(policy) for policy in policies or comparing.DEFAULT_POLICIES[first.objective]]

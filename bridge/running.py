@@ -71,4 +71,5 @@ def run_policy(
         **measured,
         "training_time": prepared.training_time,
     }
-    return Run(scenario, prepared, played, summary)
+    plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in summary.items()}
+    return Run(scenario, prepared, played, plain)

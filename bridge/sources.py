@@ -1,4 +1,4 @@
-"""A user's policy as source files: to notice that it changed, to keep with results, and to send to workers."""
+"""A user's policy as source files: to notice a change, to keep with results, and to send to workers."""
 
 import ast
 import functools

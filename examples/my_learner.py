@@ -23,7 +23,8 @@ class Tuned:
 
     def train(self, task: Task) -> None:
         results = []
-        for self.caution in np.geomspace(0.05, 10, self.tries).tolist():
+        for caution in np.geomspace(0.05, 10, self.tries).tolist():
+            self.caution = caution
             booking = Player(task.topology, task.requests, self.place).play(BuiltinEngine()).booking
             results.append((-booking.admitted, booking.cost, self.caution))
             task.report({"score": -min(results)[1]})

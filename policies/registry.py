@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scenarios.errors import InputError, suggest
 
@@ -85,7 +85,7 @@ def make_policy(
     arguments = (scenario,) if spec == "optimal" else ()
     _check_call(name, target, arguments, given)
     try:
-        return target(*arguments, **given)
+        return cast("Policy", target(*arguments, **given))
     except InputError:
         raise
     except Exception as error:

@@ -22,7 +22,8 @@ SERVER = np.dtype(
 @njit(cache=True)
 def new_clock(job_count: int, mips: Floats) -> tuple[np.ndarray, np.ndarray]:
     """`(jobs, servers)` with every node idle. `jobs["done"]` is when a job's work ended, or NaN."""
-    jobs, servers = np.zeros(job_count, JOB), np.zeros(len(mips), SERVER)
+    jobs: np.ndarray = np.zeros(job_count, JOB)
+    servers: np.ndarray = np.zeros(len(mips), SERVER)
     for job in jobs:
         job.done = np.nan
     for node, server in enumerate(servers):

@@ -11,23 +11,29 @@ from scenarios.model import TIERS
 class Column:
     meaning: str
     default: float | None = None  # for a number that may be left out
+    assumed: str = ""  # for a name that may be left out
     required: bool = False
     text: bool = False
     positive: bool = False
+    may_be_blank: bool = False  # a blank cell gets the default; without one, the resolver fills it in
 
 
 Layout = dict[str, Column]
 
 NODES: Layout = {
     "name": Column("Unique among the nodes.", required=True, text=True),
-    "tier": Column("Default: edge.", text=True),
+    "tier": Column("Default: edge.", text=True, assumed="edge"),
     "cpu": Column("Capacity, in the unit of the requests' cpu.", required=True, positive=True),
-    "memory": Column("Capacity. May be left out if no request needs memory.", 1, positive=True),
+    "memory": Column("Capacity. May be left out if no request needs memory.", positive=True),
     "cpu_cost": Column("Cost of one unit of CPU.", 1),
     "memory_cost": Column("Cost of one unit of memory.", 0),
     "mips": Column("Processor speed, MI/s.", 1000, positive=True),
-    "idle_power": Column("W while nothing runs. Default: 80, or busy_power if that is less."),
-    "busy_power": Column("W while anything runs. Default: 110, or idle_power if that is more."),
+    "idle_power": Column(
+        "W while nothing runs. Default: 80, or busy_power if that is less.", may_be_blank=True
+    ),
+    "busy_power": Column(
+        "W while anything runs. Default: 110, or idle_power if that is more.", may_be_blank=True
+    ),
 }
 PATHS: Layout = {
     "gateway": Column("The gateways are those named here.", required=True, text=True),
@@ -46,7 +52,9 @@ REQUESTS: Layout = {
     "response_size": Column("Gb.", 0),
     "arrival": Column("s.", 0),
     "length": Column("Work, MI.", 1000),
-    "duration": Column("How long the room is held, s. Blank: to the end.", math.inf, positive=True),
+    "duration": Column(
+        "How long the room is held, s. Blank: to the end.", math.inf, positive=True, may_be_blank=True
+    ),
 }
 IDLE_POWER, BUSY_POWER = 80.0, 110.0
 REMARKS = (

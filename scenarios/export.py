@@ -41,7 +41,7 @@ def requests_table(topology: Topology, requests: Requests) -> Table:
 
 
 def write_scenario(scenario: Scenario, folder: Path) -> Path:
-    """Write a scenario and its CSV files into a folder. Files are named by content, so scenarios share them."""
+    """Write a scenario and its CSV files into a folder. Scenarios share the files that are equal."""
     topology, training = scenario.topology, scenario.training_requests
     tables = {
         "nodes": (topology.digest, lambda: nodes_table(topology)),

@@ -89,7 +89,7 @@ def per_node(scenario: Scenario, played: Played) -> Table:
 
 
 def load_over_time(scenario: Scenario, played: Played, points: int = 120) -> tuple[Floats, Floats, Floats]:
-    """Times up to the last arrival, and nodes x times: the share of CPU held, and the requests in progress."""
+    """Times up to the last arrival, and nodes x times: the share of CPU held, and requests in progress."""
     requests, topology = scenario.requests, scenario.topology
     rows = np.flatnonzero(played.booking.plan != UNPLACED)
     last = requests.arrival.max() if np.ptp(requests.arrival) else played.timing.end
@@ -111,7 +111,7 @@ def _peak_held(scenario: Scenario, played: Played, resource: str) -> Floats:
     rows = np.flatnonzero(played.booking.plan != UNPLACED)
     node, size = played.booking.plan[rows], getattr(requests, resource)[rows]
     if not requests.leased:
-        return np.bincount(node, size, len(scenario.topology))
+        return np.bincount(node, size, len(scenario.topology)).astype(float)
     # Each node's changes sum to zero, so one running total serves all nodes in turn. Releases come first.
     node, change = np.tile(node, 2), np.concatenate([-size, size])
     order = np.lexsort((np.concatenate([requests.release[rows], requests.turn[rows]]), node))

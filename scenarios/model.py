@@ -13,8 +13,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Objective = Literal["cost", "response_time"]
+Tier = Literal["cloud", "medium", "edge"]
 
-TIERS = ("cloud", "medium", "edge")
+TIERS: tuple[Tier, ...] = ("cloud", "medium", "edge")
 UNPLACED = -1
 """In a plan (one node index per request, in row order): the request was not admitted."""
 

@@ -39,7 +39,7 @@ class Provenance(_Versioned):
 
 
 def installed_versions() -> dict[str, str | None]:
-    return {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **{name: metadata.version(name) for name in _PACKAGES}}
 
 
 def read_provenance(folder: Path) -> Provenance:

@@ -10,7 +10,7 @@ from scenarios.columns import Layout
 from scenarios.errors import InputError
 from scenarios.files.text import sha256_of
 from scenarios.files.yamlfile import Document
-from scenarios.model import TIERS, Requests, Scenario, Topology, stream
+from scenarios.model import Requests, Scenario, Topology, stream
 from scenarios.schema import CsvBlock, NodesBlock, PathsBlock, RequestsBlock, ScenarioFile
 from scenarios.tables import Table
 from scenarios.traces import eua
@@ -60,13 +60,7 @@ class Resolver:
         given = self._spec.nodes
         if not isinstance(given, NodesBlock):
             nodes = self._written("nodes", columns.NODES, limits.NODES, {}, unique=["name"])
-            idle = nodes.get("idle_power", np.minimum(columns.IDLE_POWER, nodes.get("busy_power", np.inf)))
-            defaults = {
-                "tier": TIERS.index("edge"),
-                "idle_power": idle,
-                "busy_power": np.maximum(columns.BUSY_POWER, idle),
-            }
-            return {name: np.full(len(nodes["cpu"]), value) for name, value in defaults.items()} | nodes
+            return _with_node_defaults(nodes)
         if not (count := given.cloud + given.medium + given.edge):
             raise InputError(f"{self._place('nodes')}: the table is empty")
         limits.check(count, limits.NODES, "nodes", self._place("nodes"))
@@ -195,7 +189,9 @@ class Resolver:
         return table
 
     def _topology(self, paths: Table) -> Topology:
-        nodes = tables.with_defaults(self._nodes, columns.NODES)
+        nodes = {"memory": np.ones(len(self._nodes["cpu"]))} | tables.with_defaults(
+            self._nodes, columns.NODES
+        )
         names = tuple(nodes.pop("name"))
         for name, column in columns.PATHS.items():
             if column.default is not None:
@@ -215,6 +211,15 @@ class Resolver:
         return (
             str(self._folder / given) if isinstance(given, str) else f"{self._document.place([key])}: {key}"
         )
+
+
+def _with_node_defaults(nodes: Table) -> Table:
+    blank = np.full(len(nodes["cpu"]), np.nan)
+    idle, busy = nodes.get("idle_power", blank), nodes.get("busy_power", blank)
+    idle = np.where(np.isnan(idle), np.fmin(columns.IDLE_POWER, busy), idle)
+    busy = np.where(np.isnan(busy), np.maximum(columns.BUSY_POWER, idle), busy)
+    tier = np.full(len(blank), tables.TIER_CODES[columns.NODES["tier"].assumed])
+    return {"tier": tier, **nodes, "idle_power": idle, "busy_power": busy}
 
 
 def _requests(table: Table) -> Requests:

@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag, WithJsonSchema, model_validator
 
 from scenarios import columns, limits
-from scenarios.model import Objective
+from scenarios.model import Objective, Tier
 from scenarios.validation import Block
 
 VERSION = 1
-Tier = Literal["cloud", "medium", "edge"]
 Positive = Annotated[float, Field(gt=0, le=limits.LARGEST)]
 NonNegative = Annotated[float, Field(ge=0, le=limits.LARGEST)]
 NodeCount = Annotated[int, Field(ge=0, le=limits.NODES)]
@@ -104,7 +103,7 @@ class RequestsBlock(Block):
 def _form(given: Any) -> str | None:
     if isinstance(given, dict):
         return "<csv>" if "csv" in given else "<block>"
-    return {str: "<file>", list: "<rows>"}.get(type(given))
+    return "<file>" if isinstance(given, str) else "<rows>" if isinstance(given, list) else None
 
 
 _FORM = Discriminator(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scenarios.model import TIERS, Floats, Requests
-from scenarios.schema import NodesBlock, PathsBlock, Tier
+from scenarios.model import TIERS, Floats, Requests, Tier
+from scenarios.schema import NodesBlock, PathsBlock
 from scenarios.tables import Table
 
 CAPACITY_RATIO = np.array([60, 3.75, 1])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scenarios import columns, limits
-from scenarios.columns import Layout
+from scenarios.columns import Column, Layout
 from scenarios.errors import InputError, suggest
 from scenarios.files.cells import Cells, heading
 from scenarios.files.csvfile import read_chunks
@@ -16,13 +16,13 @@ from scenarios.model import TIERS
 Table = dict[str, np.ndarray]
 """Arrays by column. Tiers, and names that refer to another table, are indices."""
 
-TIER_CODES = {tier: code for code, tier in enumerate(TIERS)}
+TIER_CODES: dict[str, int] = {tier: code for code, tier in enumerate(TIERS)}
 
 
 def row_cells(
     rows: Sequence[Mapping[str, Any]], layout: Layout, place: Callable[[int], str]
 ) -> Iterator[Cells]:
-    """A list of rows as cells. A number that only some rows give takes its default in the others."""
+    """A list of rows as cells. A column that only some rows give takes its default in the others."""
     if not rows:
         return
     evened = [{heading(key): value for key, value in row.items()} for row in rows]
@@ -33,7 +33,8 @@ def row_cells(
         for name in row:
             if name not in cells.columns:
                 _check_known(name, layout, place(index))
-                default = layout[name].default if name in layout else None
+                column = layout.get(name, Column(""))
+                default = column.assumed if column.default is None else column.default
                 values = (each.get(name, default) for each in evened)
                 cells.columns[name] = ["" if value is None else str(value) for value in values]
     yield cells
@@ -115,11 +116,10 @@ def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]
         elif column.text:
             table[name] = np.array(cells.labels(name), object)
         else:
-            open_ended = column.default == np.inf
-            table[name] = values = cells.numbers(name, infinite=open_ended)
-            if open_ended:
-                values[np.isnan(values)] = np.inf
-            cells.refuse(np.isnan(values), name, "is empty; give a number")
+            table[name] = values = cells.numbers(name, infinite=column.default == np.inf)
+            cells.refuse(np.isnan(values) & (not column.may_be_blank), name, "is empty; give a number")
+            if column.default is not None:
+                values[np.isnan(values)] = column.default
             cells.refuse((values < limits.SMALLEST) & column.positive, name, "must be greater than zero")
     if "idle_power" in table and "busy_power" in table:
         cells.refuse(table["busy_power"] < table["idle_power"], "busy_power", "is less than idle_power")

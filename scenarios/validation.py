@@ -53,5 +53,5 @@ def _within(given: Any, keys: Location) -> list[str | int]:
     for key in keys:
         if (isinstance(given, dict) and key in given) or (isinstance(given, list) and isinstance(key, int)):
             found.append(key)
-            given = given[key]
+            given = given[key]  # type: ignore[index]
     return found

@@ -1,13 +1,18 @@
 """Small scenarios and short cuts that many tests share."""
 
+import contextlib
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
+from bridge.cli import build_parser
 from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player
+from scenarios.errors import exit_status
 from scenarios.loading import from_document
 from scenarios.model import TIERS
 
@@ -81,3 +86,23 @@ def fogbridge(*arguments, **options):
     """Run the command in a process of its own."""
     command = [*FOGBRIDGE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
+
+
+def cli(*arguments):
+    """Run the command in this process, which is quicker. Returns its exit status."""
+    args = build_parser().parse_args(map(str, arguments))
+    return exit_status(lambda: args.run(args))
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def all_ended(processes):
+    with contextlib.suppress(psutil.NoSuchProcess):  # one has just gone; look again
+        return all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes)
+    return False

@@ -42,21 +42,19 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
             lambda: figures.bars(means, gaps),
             comparison.grids(),
         ),
-        Section("failures", "Failures by tier and reason", (), lambda: figures.failures(means)),
+        Section("failures", "Failures by tier and reason", (), lambda: figures.failures(means))
+        if comparison.summary["failure_rate"].any()
+        else Section("failures", "Failures by tier and reason", ["Every policy admitted every request."]),
         Section(
             "cost",
             "Cost and its parts",
-            [
-                "A policy that admits fewer requests pays less; the cost gap allows for that, and this figure does not."
-            ],
+            ["Admitting less costs less. The cost gap allows for that; this figure does not."],
             lambda: figures.cost_parts(means),
         ),
         Section(
             "response-time",
             "Response time",
-            [
-                "Total execution time is processing plus travel, summed over requests, plus the policy's wall time to think."
-            ],
+            ["Total execution time is the sum of all response times, plus the policy's thinking time."],
             lambda: run_figures.response_times(times),
             {
                 "response-time": means_grid(means, ["policy"], _TIMES),
@@ -66,9 +64,7 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
         Section(
             "energy",
             "Energy and utilisation",
-            [
-                "Energy runs from time 0 to the policy's last response. Utilisation is the nodes' mean busy share of that time."
-            ],
+            ["Both run from time 0 to the last response. Utilisation is the nodes' mean busy share."],
             lambda: figures.bars(means, ["energy", "energy_above_idle", "utilisation"]),
         ),
         Section(
@@ -89,9 +85,7 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
         Section(
             "topology",
             "Topology",
-            [
-                "Larger marks have more CPU, or more requests. Coloured lines join a gateway to its nearest node in each tier."
-            ],
+            ["Size shows CPU, or requests. Coloured lines lead to a gateway's nearest node in each tier."],
             lambda: run_figures.topology_picture(first.topology, demand),
         ),
     ]

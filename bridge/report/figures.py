@@ -1,7 +1,7 @@
 """Figures of means and of learning: bars by policy, stacked parts, and lines against a setting."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -96,7 +96,7 @@ def against(means: "pd.DataFrame", setting: str, series: Sequence[str], metrics:
                 rows[column].replace(np.inf, np.nan).to_numpy()[order] * shown.factor
                 for column in ("mean", "ci95")
             )
-            look = style.line_style(index) | {"marker": style.marker(index), "markersize": 4}
+            look: dict[str, Any] = style.line_style(index) | {"marker": style.marker(index), "markersize": 4}
             look |= {} if numeric else {"linestyle": "none"}
             panel.errorbar(x[order], y, error, ecolor=look["color"], elinewidth=0.7, fmt="none")
             (lines[", ".join(map(str, group))],) = panel.plot(x[order], y, **look)
@@ -108,7 +108,7 @@ def against(means: "pd.DataFrame", setting: str, series: Sequence[str], metrics:
         if numeric and max(ticks) > 50 * min(ticks) > 0:
             style.log_axis(panel.xaxis)
         if not numeric or len(ticks) <= 6:
-            slanted = {} if numeric else {"rotation": 25, "ha": "right"}
+            slanted: dict[str, Any] = {} if numeric else {"rotation": 25, "ha": "right"}
             panel.set_xticks(
                 list(position.values()), [style.short(str(tick), 20) for tick in ticks], **slanted
             )

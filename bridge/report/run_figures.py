@@ -1,6 +1,7 @@
 """Figures of single runs: response times, load over time, and the topology."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -64,7 +65,7 @@ def node_load(runs: Sequence[Run]) -> Figure:
 
 
 def topology_picture(topology: Topology, demand: Floats) -> Figure:
-    """Tiers in rows above the gateways. Dark lines lead to each gateway's nearest node in each tier."""
+    """Tiers in rows above the gateways. Coloured lines lead to each gateway's nearest node in each tier."""
     figure, (panel,) = style.panels(1, 3.8)
     tiers = np.unique(topology.tier)[::-1]
     nodes, gateways = np.zeros((len(topology), 2)), _row(len(topology.gateways), 0)
@@ -89,9 +90,9 @@ def topology_picture(topology: Topology, demand: Floats) -> Figure:
     for height, (_, points, names, size) in enumerate(rows):
         area = min(300, (450 / len(points)) ** 2) * np.maximum(np.sqrt(size), 0.2)
         colour = style.COLOURS[height - 1] if height else "#555555"
-        panel.scatter(*points.T, area, colour, marker=style.marker(height), zorder=3)
+        panel.scatter(points[:, 0], points[:, 1], area, colour, marker=style.marker(height), zorder=3)
         for point, name in zip(points, names, strict=True) if len(names) <= _MOST_NAMES else ():
-            slant = {"rotation": 30} if len(names) > 10 and height else {}
+            slant: dict[str, Any] = {"rotation": 30} if len(names) > 10 and height else {}
             offset, side = ((0, 10), "bottom") if height else ((0, -11), "top")
             panel.annotate(
                 style.short(name, 14),
@@ -102,7 +103,7 @@ def topology_picture(topology: Topology, demand: Floats) -> Figure:
                 va=side,
                 size=7,
                 **slant,
-            )  # type: ignore[arg-type]
+            )
     panel.set(xlim=(0, 1), ylim=(-0.4, len(tiers) + 0.45), xticks=[])
     panel.set_yticks(range(len(rows)), [f"{len(points)} {label}" for label, points, *_ in rows])
     panel.tick_params(length=0)

@@ -80,9 +80,7 @@ def remarks(runs: Sequence[Mapping[str, Any]], seeds: int, same_traffic: bool) -
     if seeds > 1 and same_traffic:
         said.append("The requests are fixed, so the intervals cover only the policies' own randomness.")
     if in_sample := dict.fromkeys(run["policy"] for run in runs if run["in_sample"]):
-        said.append(
-            f"In-sample: {', '.join(in_sample)} saw the graded requests. Give training_requests to avoid that."
-        )
+        said.append(f"In-sample: {', '.join(in_sample)} saw the graded requests; give training_requests.")
     if any(run["unfinished"] for run in runs):
         said.append("Unfinished requests were admitted but never answered; response times leave them out.")
     return said

@@ -8,8 +8,8 @@ import numpy as np
 
 from bridge.report.quantities import quantity
 from bridge.report.tables import Grid, headline_columns, remarks
-from scenarios.ledger import Outcome
-from scenarios.model import TIERS, Scenario
+from scenarios.metrics import REASONS
+from scenarios.model import TIERS, Objective, Scenario
 from scenarios.table2 import tier_loads
 
 
@@ -30,11 +30,9 @@ def wrapped(sentences: Iterable[str]) -> str:
 
 
 def run_table(summary: Mapping[str, Any]) -> str:
-    objective = "response_time" if "response_time_bound" in summary else "cost"
-    failures = [
-        name for name in (outcome.name.lower() for outcome in Outcome) if name != "admitted" and summary[name]
-    ]
-    metrics = [*headline_columns(objective), "energy", "utilisation", "requests", *failures, "unfinished"]  # type: ignore[arg-type]
+    objective: Objective = "response_time" if "response_time_bound" in summary else "cost"
+    failures = [reason for reason in REASONS if summary[reason]]
+    metrics = [*headline_columns(objective), "energy", "utilisation", "requests", *failures, "unfinished"]
     rows = [
         [
             ("  of which " if "uncertainty" in name else "") + quantity(name).heading,
@@ -56,5 +54,5 @@ def scenario_table(scenario: Scenario) -> str:
         for tier, nodes, asked, cpu, memory in zip(TIERS, *counts, *loads, strict=True)
     ]
     training = "none (in-sample)" if scenario.in_sample else f"{len(scenario.training_requests):,}"
-    title = f"{scenario.name}: seed {scenario.seed}, {len(topology.gateways):,} gateways, training requests {training}"
+    title = f"{scenario.name}: seed {scenario.seed}, gateways {len(topology.gateways):,}, training {training}"
     return f"{title}\n\n{aligned(Grid(['tier', 'nodes', 'requests', 'cpu load', 'memory load'], rows))}"

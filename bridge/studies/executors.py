@@ -1,6 +1,5 @@
 """Where cells run: on this machine's cores, or on a Dask cluster. Both are `concurrent.futures` executors."""
 
-import functools
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -39,7 +38,7 @@ def cores() -> int:
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Pool]:
     with ThreadPoolExecutor(jobs) as threads, closing(isolation.Workers()) as workers:
-        yield Pool(functools.partial(threads.submit, workers.run), lambda: jobs)
+        yield Pool(lambda job: threads.submit(workers.run, job), lambda: jobs)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def estimate(values: np.ndarray) -> Estimate:
 
 
 def metric_columns(summary: pd.DataFrame, keys: Sequence[str] = ()) -> list[str]:
-    return [name for name in summary.select_dtypes("number") if name != "seed" and name not in keys]
+    return [str(name) for name in summary.select_dtypes("number") if name != "seed" and name not in keys]
 
 
 def means(summary: pd.DataFrame, keys: Sequence[str] = ("policy",)) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from bridge.studies.cells import CellStore, Job, Row
 from bridge.studies.compare import check_distinct
 from bridge.studies.executors import Pool
 from bridge.studies.plan import Plan, Point, Settings
-from scenarios.errors import InputError, describe
+from scenarios.errors import InputError, describe, suggest
 from scenarios.export import write_scenario
 from scenarios.model import Scenario
 from scenarios.provenance import installed_versions
@@ -76,7 +76,7 @@ class Study:
                     self._fail(cells, done.failure, bar)
                 else:
                     store.put(done.key, done.row)
-                    self.rows[done.key] = done.row
+                    self._keep(cells[0], done.row)
                     bar.update(len(cells))
         print(
             f"Ran {ran:,} cells of {len(self.cells):,}; the rest were finished or repeats.", file=sys.stderr
@@ -116,7 +116,7 @@ class Study:
                 if cell.key in waiting:
                     waiting[cell.key].append(cell)
                 elif row := store.get(cell.key):
-                    self.rows[cell.key] = row
+                    self._keep(cell, row)
                     bar.update()
                 else:
                     waiting[cell.key] = [cell]
@@ -130,6 +130,13 @@ class Study:
         self.inputs |= scenario.inputs
         self.notes |= dict.fromkeys(scenario.notes)
         return scenario
+
+    def _keep(self, cell: Cell, row: Row) -> None:
+        numbers = [name for name, value in row.items() if type(value) in (int, float) and name != "seed"]
+        for metric in self.plan.sweeps[cell.sweep].plot or ():
+            if metric not in numbers:
+                raise InputError(f"sweep {cell.sweep}: cannot plot '{metric}'; {suggest(metric, numbers)}")
+        self.rows[cell.key] = row
 
     def _fail(self, cells: list[Cell], failure: str, bar: tqdm) -> None:
         for cell in cells:

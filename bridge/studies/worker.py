@@ -61,9 +61,7 @@ def _run(job: Job, engine: Engine) -> Done:
         choice = Choice(job.policy, folder=sources.locate(job.policy, Path(scratch)))
         same_engine = engine_versions(job.engine).items() <= job.versions.items()
         if sources.digest(job.policy, choice.folder) != job.code or not same_engine:
-            raise RunError(
-                "this worker's fogbridge, iFogSim or installed policy is not the one that the sweep began with"
-            )
+            raise RunError("this worker's fogbridge, iFogSim or installed policy differs from the sweep's")
         return Done(
             job.key, run_policy(job.scenario, prepare(choice, job.scenario), engine, job.timeout).summary
         )

@@ -19,7 +19,7 @@ def observation_size(node_count: int) -> int:
 
 
 def observe(request: Request, nodes: Nodes) -> Observation:
-    """`NODE_FEATURES`, one after another with an entry for each node, and then the request's tier, one-hot."""
+    """`NODE_FEATURES`, in turn, with an entry for each node, and then the request's tier, one-hot."""
     observation = np.zeros(observation_size(len(nodes)), np.float32)
     features = observation[: -len(TIERS)].reshape(len(NODE_FEATURES), len(nodes))
     features[0] = nodes.fits

@@ -54,7 +54,10 @@ class GatewaysEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """An agent whose turn it is not sees zeros: it is not shown another gateway's request."""
-        seen = {"observation": self._stepper.observation(), "action_mask": self._stepper.mask().view(np.int8)}
+        seen: dict[str, np.ndarray] = {
+            "observation": self._stepper.observation(),
+            "action_mask": self._stepper.mask().view(np.int8),
+        }
         return (
             seen
             if agent == self.agent_selection

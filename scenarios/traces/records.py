@@ -1,10 +1,9 @@
 """A trace's rows, from CSV or JSON lines, with nested fields under dotted names."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from scenarios.errors import InputError
 from scenarios.files.cells import Cells
@@ -26,7 +25,7 @@ def read_records(path: Path, expected: Collection[str]) -> Iterator[Cells]:
         yield cells
 
 
-def _placer(path: Path, numbers: list[int]) -> Any:
+def _placer(path: Path, numbers: list[int]) -> Callable[[int], str]:
     return lambda row: f"{path}, line {numbers[row]}"
 
 
@@ -37,7 +36,7 @@ def _flat(path: Path, number: int, line: str) -> dict[str, str]:
         raise InputError(f"{path}, line {number}: not a line of JSON ({error})") from None
     if not isinstance(record, dict):
         raise InputError(f"{path}, line {number}: expected one JSON object on each line")
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}".lower(): str(each) for inner, each in value.items()}

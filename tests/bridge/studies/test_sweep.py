@@ -1,0 +1,178 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.helpers import FOGBRIDGE, all_ended, cli, wait_until
+
+pytestmark = pytest.mark.usefixtures("here")
+POLICY = """
+import os, pathlib, time
+import numpy as np
+from weights import WEIGHT
+
+def place(request, nodes, mode="plain"):
+    if request.row == 0:
+        print("noise on standard output")
+        with open(os.environ["CALLS"], "a") as calls:
+            calls.write(f"{mode} {os.getppid()} {os.environ['OMP_NUM_THREADS']}\\n")
+        if mode == "raise":
+            raise ValueError("on purpose")
+        if mode == "crash":
+            os._exit(9)
+        while mode.startswith("wait") and not pathlib.Path(os.environ["CALLS"] + ".go").exists():
+            time.sleep(0.05)
+    return np.where(nodes.fits, WEIGHT * nodes.cost, np.inf).argmin()
+"""
+MODE = "policies.mine.py:place.mode"
+
+
+@pytest.fixture
+def calls(here, monkeypatch):
+    """Gives a line for each cell that the user's policy has begun."""
+    Path("mine.py").write_text(POLICY, encoding="utf-8")
+    Path("weights.py").write_text("WEIGHT = 1", encoding="utf-8")
+    (log := here / "calls").touch()
+    monkeypatch.setenv("CALLS", str(log))
+    return lambda: [line.split() for line in log.read_text(encoding="utf-8").splitlines()]
+
+
+def sweep(vary, *more):
+    return [
+        "sweep",
+        "small",
+        "--vary",
+        vary,
+        "--policies",
+        "cheapest,mine.py:place",
+        "--plot",
+        "cost",
+        "--out",
+        "out",
+        *more,
+    ]
+
+
+def test_only_cells_that_are_new_or_changed_are_run(calls):
+    assert cli(*sweep("paths.gateways=1,2", "--seeds", 2)) == 0
+    first = pd.read_csv("out/summary.csv")
+    assert len(first) == 8 and first["cost"].nunique() == 4 and {threads for *_, threads in calls()} == {"1"}
+    assert cli(*sweep("paths.gateways=1,2,3", "--seeds", 2)) == 0
+    assert len(calls()) == 6
+    pd.testing.assert_frame_equal(pd.read_csv("out/summary.csv")[:8], first)
+    Path("weights.py").write_text("WEIGHT = -1.0", encoding="utf-8")
+    assert cli(*sweep("paths.gateways=1", "--jobs", 1)) == 0
+    assert len(calls()) == 7
+    cheapest, dearest = pd.read_csv("out/summary.csv").itertuples()
+    assert cheapest.thinking_time == first["thinking_time"][0] and dearest.cost != first["cost"][1]
+    assert Path("out/figures/sweep.svg").exists()
+    Path("mine.py").unlink()
+    assert cli("rerun", "out") == 0
+
+
+def test_a_failed_cell_is_reported_and_spoils_no_other(calls, capsys):
+    assert cli(*sweep(f"{MODE}=raise,crash,plain", "--jobs", 1)) == 1
+    failed = pd.read_csv("out/failed.csv")["failure"]
+    assert "ValueError: on purpose" in failed[0] and "ended with status 9" in failed[1]
+    assert pd.read_csv("out/summary.csv")["policy"].tolist() == ["cheapest"] * 3 + ["mine.py:place"]
+    assert "INCOMPLETE" in capsys.readouterr().out and "INCOMPLETE" in Path("out/report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [
+        ("paths.gatways=1,2", "did you mean 'gateways'"),
+        ("paths.gateways=1,0", "greater than or equal to 1"),
+        ("policies.fdqn.rounds=1,2", "is no setting of cheapest"),
+        ("policies.mine.py:place.mood=1", "did you mean 'mode'"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_any_cell(calls, capsys, vary, message):
+    assert cli(*sweep(vary)) == 2
+    assert message in capsys.readouterr().err and not Path("out").exists()
+
+
+def test_an_unrelated_result_folder_is_left_alone(calls):
+    assert cli("run", "small", "--policy", "cheapest", "--out", "out") == 0
+    before = sorted(Path("out").rglob("*"))
+    assert cli(*sweep("paths.gateways=1")) == 2
+    assert sorted(Path("out").rglob("*")) == before
+
+
+def test_a_killed_sweep_leaves_no_process_and_goes_on_from_its_cells(calls):
+    arguments = sweep(f"{MODE}=plain,wait", "--jobs", "1")
+    process = psutil.Popen([*FOGBRIDGE, *arguments], stderr=subprocess.DEVNULL)
+    wait_until(lambda: len(calls()) == 2 and len(list(Path("out/cells").glob("*.json"))) == 2)
+    children = process.children(recursive=True)
+    process.kill()
+    process.wait()
+    wait_until(lambda: all_ended(children), 20)
+    assert not Path("out/summary.csv").exists()
+    Path("calls.go").touch()
+    assert cli(*arguments) == 0
+    assert [mode for mode, *_ in calls()] == ["plain", "wait", "wait"]
+
+
+def test_on_dask_with_no_shared_folder_a_killed_worker_costs_nothing(calls, tmp_path):
+    (elsewhere := tmp_path / "cluster").mkdir()
+    announced = elsewhere / "scheduler.json"
+
+    def start(*command):
+        module = [
+            sys.executable,
+            "-m",
+            *command,
+            "--scheduler-file",
+            str(announced),
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        return psutil.Popen(
+            [*module, "--dashboard-address", "127.0.0.1:0"],
+            cwd=elsewhere,
+            stderr=subprocess.DEVNULL,
+            env=os.environ,
+        )
+
+    cluster = [start("distributed.cli.dask_scheduler", "--port", "0")]
+    try:
+        cluster += [start("distributed.cli.dask_worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        address = json.loads(wait_until(lambda: announced.exists() and announced.read_bytes()))["address"]
+        arguments = sweep(f"{MODE}=wait1,wait2,wait3", "--scheduler", address)
+        cluster.append(
+            process := psutil.Popen([*FOGBRIDGE, *arguments], stderr=subprocess.PIPE, encoding="utf-8")
+        )
+        wait_until(lambda: len({parent for _, parent, _ in calls()}) == 2)
+        orphans = cluster[1].children()
+        cluster[1].kill()
+        Path("calls.go").touch()
+        told = process.communicate(timeout=120)[1]
+        assert process.returncode == 0, told
+        wait_until(lambda: all_ended(orphans) and not cluster[2].children(), 20)
+    finally:
+        for each in cluster:
+            if each.poll() is None:
+                each.kill()
+            each.wait()
+    summary = pd.read_csv("out/summary.csv")
+    assert len(summary) == 6 and summary["cost"].nunique() == 1 and len(calls()) >= 4
+
+
+@pytest.mark.parametrize(("paper", "sweeps"), [("fdqn", 5), ("wodrl", 2)])
+def test_the_papers_sweeps_run(paper, sweeps):
+    smaller = ["--set", "requests.count=12"] + ["--policies", "cheapest"] * (paper == "wodrl")
+    smaller += ["--policies", "fdqn-paper", "--set", "policies.fdqn-paper.rounds=1"] * (paper == "fdqn")
+    assert cli("reproduce", paper, "--quick", *smaller, "--jobs", 1, "--out", "out") == 0
+    assert (
+        pd.read_csv("out/summary.csv")["sweep"].nunique()
+        == len(list(Path("out/figures").iterdir()))
+        == sweeps
+    )

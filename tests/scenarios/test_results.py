@@ -1,0 +1,88 @@
+import csv
+import errno
+import json
+
+import numpy as np
+import pytest
+
+from scenarios.errors import InputError, RunError
+from scenarios.results import ResultFolder, write_csv, write_json
+
+
+def write(out, text, subject="a", names=("summary.json",), **options):
+    folder = ResultFolder(out, "run", subject, **options)
+    with folder.writing() as stage:
+        for name in names:
+            (stage / name).write_text(text, encoding="utf-8")
+    return folder.path
+
+
+def contents(folder):
+    return {
+        path.name: path.read_text(encoding="utf-8")
+        for path in folder.iterdir()
+        if path.name != "provenance.json"
+    }
+
+
+def test_the_same_command_replaces_its_own_files_and_no_others(tmp_path):
+    write(tmp_path, "old", names=["summary.json", "curve.csv"])
+    (tmp_path / "notes.txt").write_text("mine", encoding="utf-8")
+    write(tmp_path, "new")
+    assert contents(tmp_path) == {"summary.json": "new", "notes.txt": "mine"}
+
+
+def test_another_result_is_replaced_only_on_request(tmp_path):
+    write(tmp_path, "old")
+    with pytest.raises(InputError, match=r"holds the result of run \(a\)"):
+        ResultFolder(tmp_path, "run", "b")
+    assert contents(write(tmp_path, "new", "b", overwrite=True)) == {"summary.json": "new"}
+
+
+def test_a_clash_found_late_loses_neither_side(tmp_path):
+    (tmp_path / "curve.csv").write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match="This time the results are in"):
+        write(tmp_path, "new", names=["curve.csv"])
+    assert sorted(path.read_text(encoding="utf-8") for path in tmp_path.rglob("curve.csv")) == ["mine", "new"]
+
+
+def test_a_failure_while_writing_leaves_the_earlier_result(tmp_path):
+    write(tmp_path, "old")
+    with (
+        pytest.raises(RunError, match="No space left"),
+        ResultFolder(tmp_path, "run", "a").writing() as stage,
+    ):
+        (stage / "summary.json").write_text("half", encoding="utf-8")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert contents(tmp_path) == {"summary.json": "old"}
+
+
+def test_without_out_each_result_gets_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [write(None, text).name for text in "xy"] == ["run-a", "run-a-2"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"version": 2}, "newer"), ({"files": ["../x"]}, "outside the folder")]
+)
+def test_a_record_that_is_later_or_points_elsewhere_is_refused(tmp_path, change, message):
+    record = write(tmp_path, "old") / "provenance.json"
+    write_json(record, json.loads(record.read_bytes()) | change)
+    with pytest.raises(InputError, match=message):
+        write(tmp_path, "new")
+
+
+def test_text_is_no_formula_and_numbers_are_exact(tmp_path):
+    numbers = np.array([-0.1 - 0.2, np.nan, 1e-300, np.inf])
+    write_csv(
+        tmp_path / "t.csv",
+        {"=name": ["=1+1", None, 'a,"b"', "@x"], "x": numbers, "mixed": [-1, "-1", np.nan, True]},
+    )
+    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["'=name", "x", "mixed"],
+            ["'=1+1", "-0.30000000000000004", "-1"],
+            ["", "", "'-1"],
+            ['a,"b"', "1e-300", ""],
+            ["'@x", "inf", "True"],
+        ]

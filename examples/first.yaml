@@ -5,4 +5,4 @@ nodes:
 requests:
   - {cpu: 1}
   - {cpu: 4}
-  - {cpu: 3}
+  - {cpu: 2}

@@ -219,7 +219,12 @@ def _with_node_defaults(nodes: Table) -> Table:
     idle = np.where(np.isnan(idle), np.fmin(columns.IDLE_POWER, busy), idle)
     busy = np.where(np.isnan(busy), np.maximum(columns.BUSY_POWER, idle), busy)
     tier = np.full(len(blank), tables.TIER_CODES[columns.NODES["tier"].assumed])
-    return {"tier": tier, **nodes, "idle_power": idle, "busy_power": busy}
+    return {
+        "tier": tier,
+        **tables.with_defaults(nodes, columns.NODES),
+        "idle_power": idle,
+        "busy_power": busy,
+    }
 
 
 def _requests(table: Table) -> Requests:

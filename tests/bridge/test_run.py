@@ -22,10 +22,11 @@ def summary(folder="out"):
 
 
 def test_a_run_writes_the_contracts_files_with_gaps_worked_by_hand(capsys):
-    # Greedy puts 1 on the cheap node, 4 on the dear one and 3 on the cheap one, for 16. No plan does better.
-    assert cli("run", ROOT / "examples/first.yaml", "--policy", "round-robin", "--out", "out") == 0
-    expected = {"engine": "builtin", "requests": 3, "admitted": 3, "cost": 16, "unfinished": 0, "cost_gap": 0}
+    # Greedy leaves no room for the 4 on the cheap node, and pays 1 + 12 + 2. The optimum is 3 + 4 + 6.
+    assert cli("run", ROOT / "examples/first.yaml", "--policy", "cheapest", "--out", "out") == 0
+    expected = {"engine": "builtin", "requests": 3, "admitted": 3, "cost": 15, "unfinished": 0}
     assert expected.items() <= summary().items()
+    assert (summary()["admission_gap"], summary()["cost_gap"]) == pytest.approx((0, 15 / 13 - 1))
     placements = pd.read_csv("out/placements.csv")
     assert placements[["request", "node", "outcome", "response_time"]].to_numpy().tolist() == [
         [0, "near", "admitted", 2],
@@ -93,7 +94,7 @@ def test_a_mistake_in_the_input_exits_2_with_its_cause(arguments, message, capsy
 def test_global_random_generators_follow_the_seed():
     put(
         "mine.py",
-        "import random, numpy\ndef place(r, nodes):\n    return random.randrange(4) + numpy.random.randint(4)\n",
+        "import random, numpy\ndef place(r, nodes):\n    return random.randint(0, numpy.random.choice(8))\n",
     )
     for out in "ab":
         assert cli("run", "small", "--policy", "mine.py:place", "--out", out) == 0

@@ -27,6 +27,7 @@ from scenarios.model import Scenario
 from scenarios.timing import Engine, Live
 
 Row = list[object]
+ROUNDS = 12
 
 
 class PlainPolicy:
@@ -87,10 +88,19 @@ def decision(baselines: Any, engine: Engine, count: int, nodes: int) -> Row:
         engine.simulate(*tables, look_and_answer)
 
     def plain(way: str, calls: int) -> float:
-        return 1e6 * best_time(lambda: getattr(baselines, way)(policy, calls, nodes)) / calls
+        return best_time(lambda: getattr(baselines, way)(policy, calls, nodes), 1) / calls
 
-    bridge, bare = 1e6 * best_time(ours) / count, plain("bare", count)
-    message, proxies = plain("json", count), plain("proxies", max(count // 400, 1))
+    # The ways take turns, so that a busy spell of the machine hits them alike.
+    rounds = [
+        (
+            best_time(ours, 1) / count,
+            plain("bare", count),
+            plain("json", count),
+            plain("proxies", 1 + count // 400),
+        )
+        for _ in range(ROUNDS)
+    ]
+    bridge, bare, message, proxies = (1e6 * np.min(rounds, axis=0)).tolist()
     return [nodes, bridge, bare, bridge / bare, message, message / bridge, proxies, proxies / bridge]
 
 
@@ -149,7 +159,7 @@ def main() -> None:
                     "proxies",
                     "proxies / bridge",
                 ],
-                (decision(baselines, engine, count // 2, nodes) for nodes in (37, 100)),
+                (decision(baselines, engine, count // 8, nodes) for nodes in (37, 100)),
             )
             print_table(
                 "Ten times the requests in iFogSim with least-loaded, in seconds",

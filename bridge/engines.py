@@ -60,7 +60,8 @@ def open_engine(name: str | None) -> Iterator[Engine]:
     from bridge.jvm.jar import class_path
 
     ifogsim, jdk = require_ifogsim(), find_jdk()
-    with closing(ChildEngine(name, java_command(jdk, class_path(jdk, ifogsim)))) as engine:
+    command = java_command(jdk, class_path(jdk, ifogsim), stock=name == "ifogsim-stock")
+    with closing(ChildEngine(name, command)) as engine:
         yield engine
 
 

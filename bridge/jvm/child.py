@@ -24,8 +24,10 @@ _EXIT_SECONDS = 3
 _LINES_KEPT = 60
 
 
-def java_command(jdk: Jdk, class_path: Sequence[Path], main: str = "fogbridge.ifogsim.Main") -> list[str]:
-    return [jdk.java, *OPTIONS, "-cp", joined(class_path), main, "--child"]
+def java_command(jdk: Jdk, class_path: Sequence[Path], stock: bool) -> list[str]:
+    # Only the stock device computes enough to repay the optimising compiler, which competes with Python.
+    compiler = [] if stock else ["-XX:TieredStopAtLevel=1"]
+    return [jdk.java, *OPTIONS, *compiler, "-cp", joined(class_path), "fogbridge.ifogsim.Main", "--child"]
 
 
 class Jvm:

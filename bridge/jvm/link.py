@@ -16,8 +16,10 @@ PROTOCOL = 1
 """Changes whenever a call or a message does. Its twin is in `fogbridge.client.Python`."""
 
 _CALL = f"{protocol.CALL_PROXY_COMMAND_NAME}\n{protocol.ENTRY_POINT_OBJECT_ID}\n".encode()
+_DECIDE = _CALL + b"decide\n"
 _END = protocol.END_COMMAND_PART.encode()
 _SUCCESS = protocol.RETURN_MESSAGE + protocol.SUCCESS
+_NODE = f"{_SUCCESS}{protocol.INTEGER_TYPE}%d\n".encode()
 _ERROR = protocol.RETURN_MESSAGE + protocol.ERROR
 
 
@@ -70,13 +72,27 @@ class Link:
             raise RunError(f"the Java side called {called} where {method} was due")
         return arguments
 
-    def answer(self, value: bool | int | str | bytes) -> None:
-        self._send(_SUCCESS + protocol.get_command_part(value))
+    def expect_decide(self) -> bytes:
+        """`expect("decide")` for the inner loop. Its one argument is base64, so it has no escapes to undo."""
+        read = self._stream.readline
+        try:
+            head, argument, end = read() + read() + read(), read(), read()
+        except OSError:
+            raise LinkLost from None
+        if head != _DECIDE or end != _END:
+            raise LinkLost
+        return argument[1:]
+
+    def answer(self, value: bool | str | bytes) -> None:
+        self._send((_SUCCESS + protocol.get_command_part(value)).encode())
+
+    def answer_decide(self, node: int) -> None:
+        self._send(_NODE % node)
 
     def refuse(self, reason: str) -> None:
         """Make the call fail in Java. Never raises, since it is used while another error is on its way."""
         with suppress(LinkLost):
-            self._send(_ERROR + protocol.get_command_part(reason))
+            self._send((_ERROR + protocol.get_command_part(reason)).encode(errors="replace"))
 
     def close(self) -> None:
         with suppress(OSError):
@@ -84,8 +100,8 @@ class Link:
         self._stream.close()
         self._connection.close()
 
-    def _send(self, message: str) -> None:
+    def _send(self, message: bytes) -> None:
         try:
-            self._connection.sendall(message.encode(errors="replace"))
+            self._connection.sendall(message)
         except OSError:
             raise LinkLost from None

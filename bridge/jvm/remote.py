@@ -53,17 +53,17 @@ class RemoteEngine:
     def _real_run(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
         state = LiveState(topology.mips)
         arrivals: Any = requests.arrival[requests.order].data
-        expect, update, look = self._link.expect, state.update, state.look
+        expect, update, look = self._link.expect_decide, state.update, state.look
         for arrival in arrivals:
-            update(arrival, *expect("decide"))
+            update(arrival, expect())
             self._answer(decide, look)
-        return decode_timing(expect("finish")[0], requests)
+        return decode_timing(self._link.expect("finish")[0], requests)
 
     def _dry_run(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
         from scenarios.builtin import BuiltinEngine
 
         def when_asked(live: Live) -> int:
-            self._link.expect("decide")
+            self._link.expect_decide()
             return self._answer(decide, live)
 
         timing = BuiltinEngine().simulate(topology, requests, when_asked)
@@ -77,7 +77,7 @@ class RemoteEngine:
             self._link.refuse("the run was abandoned")
             self.ready = True
             raise
-        self._link.answer(node)
+        self._link.answer_decide(node)
         return node
 
 

@@ -36,7 +36,7 @@ class LiveState:
         self._backlog, self._since = np.zeros(len(mips)), np.full(len(mips), np.inf)
         self._cells: tuple[Any, ...] = self._running.data, self._backlog.data, self._since.data
 
-    def update(self, now: float, changes: str) -> None:
+    def update(self, now: float, changes: bytes) -> None:
         self._now = now
         running, backlog, since = self._cells
         for node, count, work, start in CHANGE.iter_unpack(a2b_base64(changes)):

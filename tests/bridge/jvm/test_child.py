@@ -17,13 +17,12 @@ from scenarios.errors import RunError
 from tests.bridge.jvm.support import (
     driver,
     ending,
-    eventually,
     first_node,
-    is_gone,
     read_until,
     requests,
     topology,
 )
+from tests.helpers import all_ended, cli, wait_until
 
 TABLES = topology([1]), requests([0, 0], 1)
 
@@ -43,11 +42,29 @@ def test_a_killed_jvm_ends_the_run_with_the_cause(launch):
 
 
 @pytest.mark.ifogsim
+def test_a_run_whose_jvm_is_killed_writes_no_result_and_spares_the_earlier_one(here, capsys):
+    (here / "saboteur.py").write_text(
+        "import pathlib, psutil\n"
+        "def place(request, nodes):\n"
+        "    if request.row == 9 and pathlib.Path('armed').exists():\n"
+        "        jvm = max(psutil.Process().children(), key=psutil.Process.create_time)\n"
+        "        jvm.kill()\n",
+        encoding="utf-8",
+    )
+    command = "run", "small", "--policy", "saboteur.py:place", "--out", "out"
+    assert cli(*command) == 0
+    earlier = {file: file.read_bytes() for file in here.glob("out/*.*")}
+    (here / "armed").touch()
+    assert cli(*command) == 1 and "the JVM ended during the run" in capsys.readouterr().err
+    assert {file: file.read_bytes() for file in here.glob("out/*.*")} == earlier
+
+
+@pytest.mark.ifogsim
 @pytest.mark.parametrize("behaviour", ["endless", "hang"])
 def test_the_jvm_does_not_outlive_a_killed_python(launch, behaviour):
     python, jvm = deciding(launch, behaviour)
     python.kill()
-    assert eventually(lambda: is_gone(jvm))
+    assert wait_until(lambda: all_ended([jvm]), 20)
 
 
 @pytest.mark.ifogsim

@@ -99,5 +99,5 @@ def test_a_java_side_that_skips_a_request_gives_no_result(pair, background):
     run = background(RemoteEngine(link, "ifogsim").simulate, topology([1]), requests([0], 1), first_node)
     java.call("next")
     java.say("c", "t", "finish", "s", "e")
-    with pytest.raises(RunError, match="called finish where decide was due"):
+    with pytest.raises(LinkLost):
         run.result()

@@ -1,5 +1,6 @@
 """Halves that are started by hand find each other: a real JVM, with and without Gradle."""
 
+import json
 import os
 import shutil
 import socket
@@ -11,7 +12,8 @@ import pytest
 
 from bridge.engines import ifogsim_version
 from bridge.jvm.rendezvous import notice_board
-from tests.bridge.jvm.support import ROOT, driver, ending, eventually, is_gone, read_until
+from tests.bridge.jvm.support import ROOT, driver, ending, read_until
+from tests.helpers import FOGBRIDGE, all_ended, cli, wait_until
 
 pytestmark = [pytest.mark.jvm, pytest.mark.usefixtures("own_cache")]
 
@@ -85,11 +87,18 @@ def gradle_run(launch, tmp_path):
 
 @pytest.mark.gradle
 @pytest.mark.ifogsim
-def test_gradle_run_finds_a_waiting_gateway_and_runs_real_ifogsim(launch, gradle_run):
-    gateway = waiting(launch, env={**os.environ, "IFOGSIM_HOME": ""})  # the version is that of Gradle's copy
+def test_gradle_run_finds_a_waiting_gateway_and_runs_real_ifogsim(launch, gradle_run, here):
+    run = "small", "--policy", "soonest", "--out"
+    gateway = launch(
+        [*FOGBRIDGE, "gateway", *run, "by-hand"], cwd=here, env={**os.environ, "IFOGSIM_HOME": ""}
+    )
+    read_until(gateway, "run `gradle run` in java/")
     status, said = ending(gradle_run(), 300)
     assert status == 0 and "DRY RUN" not in said and "warning" not in said, said
-    assert ending(gateway) == (0, f"deciding\nifogsim {ifogsim_version()} gives [1.5, 1.5]\n")
+    assert ending(gateway)[0] == 0 and cli("run", *run, "managed") == 0
+    assert (here / "by-hand/placements.csv").read_bytes() == (here / "managed/placements.csv").read_bytes()
+    versions = json.loads((here / "by-hand/provenance.json").read_bytes())["versions"]
+    assert versions["ifogsim"] == ifogsim_version()  # that of Gradle's copy, as the gateway had none
 
 
 @pytest.mark.gradle
@@ -103,4 +112,4 @@ def test_gradle_run_may_start_first_and_without_ifogsim_is_a_dry_run_that_leaves
     said += gradle.stdout.read()
     assert gradle.wait() == 0 and "DRY RUN" in said and "fogbridge install-ifogsim" in said, said
     assert ending(gateway) == (0, "deciding\nbuiltin (dry run) None gives [1.5, 1.5]\n")
-    assert eventually(lambda: all(map(is_gone, family)))
+    assert wait_until(lambda: all_ended(family), 20)

@@ -119,11 +119,12 @@ def test_the_engines_agree_on_a_thousand_nodes(engine):
     assert_engines_agree(engine, nodes, requests(rng.random(1500), rng.random(1500), gateway=1))
 
 
-def test_the_stock_device_finishes_late_and_bills_for_it(stock):
-    timing = stock.simulate(topology([1000]), requests([1], 1000), first_node)
-    assert timing.response_time == pytest.approx([1.1])
-    assert timing.busy_time == pytest.approx([1.1])
-    assert timing.energy - 100 * timing.end == pytest.approx([55])
+@pytest.mark.parametrize(("length", "seconds", "joules"), [(1000, 1.1, 55), (10, 0.11, 5.5)])
+def test_the_stock_device_finishes_late_and_bills_for_it(stock, length, seconds, joules):
+    timing = stock.simulate(topology([1000]), requests([1], length), first_node)
+    assert timing.response_time == pytest.approx([seconds])
+    assert timing.busy_time == pytest.approx([seconds])
+    assert timing.energy - 100 * timing.end == pytest.approx([joules])
 
 
 def test_a_tuple_that_the_stock_device_loses_has_no_response_and_stays_running(stock):

@@ -20,7 +20,7 @@ from policies.registry import BUILT_IN, make_policy, name_of
 from scenarios.episode import blame
 from scenarios.errors import InputError, RunError, suggest
 from scenarios.files.text import sha256_of
-from scenarios.model import Scenario
+from scenarios.model import Scenario, stream
 from scenarios.results import write_csv
 
 Curve = list[dict[str, float]]
@@ -40,7 +40,7 @@ class Choice:
 
     def make(self, scenario: Scenario) -> Any:
         """The untrained policy. This finds a wrong name or setting, and costs little."""
-        seed_globals(scenario, 0)
+        seed_globals(scenario.seed, "make")
         policy = make_policy(self.spec, scenario, folder=self.folder)
         if self.model and not hasattr(policy, "load"):
             raise InputError(f"{self.model}: {self.name} has no load method, so it takes no model")
@@ -154,7 +154,7 @@ def train(
             if after_round:
                 after_round()
 
-        seed_globals(scenario, 1)
+        seed_globals(scenario.seed, "train")
         start = perf_counter()
         call(policy, "train", replace(Task.of(scenario), report=report))
         prepared.training_time, prepared.trained = perf_counter() - start, True
@@ -172,9 +172,9 @@ def call(policy: Any, method: str, argument: Any) -> None:
         raise blame(error, f"in {method}") from error
 
 
-def seed_globals(scenario: Scenario, stage: int) -> None:
+def seed_globals(seed: int, stage: str) -> None:
     """Seed the libraries' global generators, so that a policy that uses them repeats too."""
-    seed = int(Task.of(scenario).rng(2**31, stage).integers(2**32))
+    seed = int(stream(seed, f"globals to {stage}").integers(2**32))
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - this is the generator that users' code draws from
     if torch := sys.modules.get("torch"):

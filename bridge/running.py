@@ -44,7 +44,7 @@ def run_policy(
     timeout: float | None = None,
     progress: bool = False,
 ) -> Run:
-    seed_globals(scenario, 2)
+    seed_globals(scenario.seed, "run")
     if hasattr(prepared.policy, "start"):
         call(prepared.policy, "start", Task.of(scenario))
     player = Player(scenario.topology, scenario.requests, prepared.policy.place)

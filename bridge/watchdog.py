@@ -1,6 +1,7 @@
 """Watching a run from another thread, at no cost per decision: the progress bar, and a policy that hangs."""
 
 import _thread
+import inspect
 import os
 import signal
 import sys
@@ -8,18 +9,29 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 from tqdm import tqdm
 
-from scenarios.episode import Player
 from scenarios.errors import PolicyError, describe
 
 _TICK = 0.1
 _GRACE = 3.0  # seconds for an interrupted policy to unwind, before the process is ended
 
 
+class Watched(Protocol):
+    """What puts requests to a policy, such as `scenarios.episode.Player`."""
+
+    @property
+    def decided(self) -> int: ...
+    @property
+    def thinking_since(self) -> float | None: ...
+    @property
+    def request(self) -> object: ...
+
+
 @contextmanager
-def watching(player: Player, bar: tqdm, timeout: float | None) -> Iterator[None]:
+def watching(player: Watched, bar: tqdm, timeout: float | None) -> Iterator[None]:
     """Keep `bar` up to date, and raise PolicyError if one decision takes `timeout` seconds."""
     done, runner = threading.Event(), threading.current_thread()
     hang: list[PolicyError] = []
@@ -53,15 +65,13 @@ def watching(player: Player, bar: tqdm, timeout: float | None) -> Iterator[None]
         raise hang[0]
 
 
-def _hang(player: Player, runner: threading.Thread, timeout: float) -> PolicyError:
+def _hang(player: Watched, runner: threading.Thread, timeout: float) -> PolicyError:
     frames = traceback.extract_stack(sys._current_frames()[runner.ident or 0])
-    ours = [
-        index for index, frame in enumerate(frames) if frame.filename == Player.decide.__code__.co_filename
-    ]
+    ours = [index for index, frame in enumerate(frames) if frame.filename == inspect.getfile(type(player))]
     where = "".join(traceback.format_list(frames[max(ours, default=-1) + 1 :])).rstrip()
     return PolicyError(
         f"the policy gave no answer within the timeout of {timeout:g} s (--timeout) "
-        f"for {player.episode.request}. It was at:\n{where}"
+        f"for {player.request}. It was at:\n{where}"
     )
 
 

@@ -84,6 +84,10 @@ class Player:
     def decided(self) -> int:
         return self.episode.ledger.turn
 
+    @property
+    def request(self) -> Request:
+        return self.episode.request
+
     def play(self, engine: Engine) -> Played:
         timing = engine.simulate(*self._tables, self.decide)
         return Played(self.episode.ledger.close(), timing, self._thinking_time)

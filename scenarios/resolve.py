@@ -189,9 +189,7 @@ class Resolver:
         return table
 
     def _topology(self, paths: Table) -> Topology:
-        nodes = {"memory": np.ones(len(self._nodes["cpu"]))} | tables.with_defaults(
-            self._nodes, columns.NODES
-        )
+        nodes = {"memory": np.ones(len(self._nodes["cpu"]))} | self._nodes
         names = tuple(nodes.pop("name"))
         for name, column in columns.PATHS.items():
             if column.default is not None:

@@ -44,8 +44,11 @@ def file_cells(path: Path, layout: Layout, mapping: Mapping[str, str]) -> Iterat
     for cells in read_chunks(path, [*map(heading, mapping.values()), *layout]):
         if mapping:
             rename(cells, layout, mapping)
-        for name in cells.columns:
-            _check_known(name, layout, str(path))
+        # A column of the user's own is passed over only if it cannot be one of ours under another name.
+        missing = {column.text for name, column in layout.items() if name not in cells.columns}
+        for name, values in cells.columns.items():
+            if name not in layout and _is_text(values) in missing:
+                _check_known(name, layout, str(path), " (or choose columns: {csv: FILE, columns: {...}})")
         yield cells
 
 
@@ -117,7 +120,7 @@ def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]
             table[name] = np.array(cells.labels(name), object)
         else:
             table[name] = values = cells.numbers(name, infinite=column.default == np.inf)
-            cells.refuse(np.isnan(values) & (not column.may_be_blank), name, "is empty; give a number")
+            cells.refuse(np.isnan(values) & (not column.may_be_blank), name, "is not a number")
             if column.default is not None:
                 values[np.isnan(values)] = column.default
             cells.refuse((values < limits.SMALLEST) & column.positive, name, "must be greater than zero")
@@ -126,6 +129,10 @@ def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]
     return table
 
 
-def _check_known(name: str, layout: Layout, place: str) -> None:
+def _is_text(cells: Sequence[str]) -> bool:
+    return not next(filter(None, cells), "").lstrip(" +-.")[:1].isdigit()
+
+
+def _check_known(name: str, layout: Layout, place: str, fix: str = "") -> None:
     if name not in layout and name not in columns.REMARKS:
-        raise InputError(f"{place}: unknown column '{name}'; {suggest(name, layout)}")
+        raise InputError(f"{place}: unknown column '{name}'; {suggest(name, layout)}{fix}")

@@ -38,7 +38,7 @@ class Cells:
         return len(next(iter(self.columns.values()), ()))
 
     def error(self, row: int, column: str, cause: str) -> InputError:
-        return InputError(f"{self.place(row)}: {column} '{self.columns[column][row][:60]}' {cause}")
+        return InputError(f"{self.place(row)}: {column} {self.columns[column][row][:60]!r} {cause}")
 
     def refuse(self, bad: Bools, column: str, cause: str) -> None:
         """Raise for the first bad row, if there is one."""

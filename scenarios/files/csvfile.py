@@ -26,8 +26,7 @@ def read_chunks(path: Path, expected: Collection[str]) -> Iterator[Cells]:
         header = [heading(cell) for cell in next(reader)]
         if repeated := [name for name in header if name and header.count(name) > 1]:
             raise InputError(f"{path}, line {skipped + 1}: the column '{repeated[0]}' is repeated")
-        width = max(index for index, name in enumerate(header) if name) + 1
-        header = header[:width]
+        width = len(header)
         rows: list[list[str]] = []
         numbers: list[int] = []
         for row in reader:
@@ -76,6 +75,11 @@ def _cells(
     for index, (name, column) in enumerate(zip(header, zip(*rows, strict=True), strict=True)):
         if name:
             cells.columns[name] = column
-        elif any(header[:index]) and "".join(column).strip():
+        elif any(header[:index]) and "".join(column).strip() and not _is_index(column):
             raise InputError(f"{path}: column {index + 1} has values but no heading")
     return cells
+
+
+def _is_index(column: tuple[str, ...]) -> bool:
+    first = int(column[0]) if column[0].isdecimal() else 0
+    return len(column) > 1 and column == tuple(map(str, range(first, first + len(column))))

@@ -18,7 +18,7 @@ def positions(cells: Cells, first_row: int) -> Batch:
         table[name] = cells.numbers(name, signed=True)
         cells.refuse(np.abs(table[name]) > limit, name, f"is beyond {limit} degrees")
     if "site_id" in cells.columns:
-        ids = cells.labels("site_id")
+        ids = [site.removesuffix(".0") for site in cells.labels("site_id")]
     else:
         ids = [str(first_row + row + 1) for row in range(len(cells))]
     table["id"] = np.array(ids, object)

@@ -42,10 +42,13 @@ def draw(
     found = sample(_batches(path, block, gateways), size, seed, exclude)
     half = (len(found) + 1) // 2 if spare else len(found)
     count = block.count or half
+    if not len(found) and exclude is None:
+        raise InputError(f"{path}: {found.account({})}")
     if not len(found) or (count > len(found) and not block.repeat):
         unshared = "" if exclude is None else " that are not among the requests"
-        fix = f"lower count from {count:,}, or set repeat: true" if len(found) else found.account({})
-        raise InputError(f"{path}: only {len(found):,} usable instances{unshared}; {fix}")
+        raise InputError(
+            f"{path}: only {len(found):,} usable instances{unshared}; lower count, or set repeat: true"
+        )
     rescale(found.table, columns.REQUESTS, block.scale, str(path))
     split = min(count, half) if block.repeat else count
     rng = stream(seed, "repeats")

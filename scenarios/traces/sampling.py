@@ -39,7 +39,7 @@ class Sample:
         left_out = {**self.unusable, "not drawn, or a further row of an instance": rest}
         used = ", ".join(f"{count:,} {use}" for use, count in uses.items())
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
-        return f"{self.rows:,} rows: {used}. Left out: {reasons or 'none'}."
+        return f"{self.rows:,} rows: {used or 'none usable'}. Left out: {reasons or 'none'}."
 
 
 def sample(batches: Iterable[Batch], size: int, seed: int, exclude: np.ndarray | None = None) -> Sample:

@@ -20,6 +20,8 @@ def apply_to_nodes(path: Path, nodes: Table, machines_per_edge: int, seed: int) 
     """Give the nodes the summed capacity of machines, or the edge nodes sites. Returns what was done."""
     group = np.round(CAPACITY_RATIO[nodes["tier"]] * machines_per_edge).astype(int)
     found = sample(_batches(path), int(group.sum()), seed)
+    if not len(found):
+        raise InputError(f"{path}: {found.account({})}")
     if "latitude" not in found.table:
         _require(found, int(group.sum()), path, "machines; lower machines_per_edge or the node counts")
         for resource in ("cpu", "memory"):

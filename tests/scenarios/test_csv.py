@@ -38,6 +38,8 @@ def nodes(tmp_path):
         CLEAN.replace("2500", '"2,500"'),
         'name;tier;cpu;mips\n"café";edge;1,5;1.000,0\n01;cloud;2,25;2 500\n',
         unicodedata.normalize("NFD", CLEAN),
+        "name,tier,cpu,mips,owner\ncafé,edge,1.5,1000,ann\n01,cloud,2.25,2500,\n",
+        "name,tier,cpu,mips,\ncafé,edge,1.5,1000,1\n01,cloud,2.25,2500,2\n",
     ],
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(nodes, saved):
@@ -59,7 +61,7 @@ def test_other_column_names_and_units_are_mapped(nodes):
         (CLEAN.replace("2.25", "-1"), "line 3: cpu '-1' is negative"),
         (CLEAN.replace("2.25", "0"), "line 3: cpu '0' must be greater than zero"),
         (CLEAN.replace("2.25", "1e200"), "line 3: .* beyond the limit"),
-        (CLEAN.replace("2.25", ""), "line 3: cpu '' is empty"),
+        (CLEAN.replace("2.25", ""), "line 3: cpu '' is not a number"),
         (CLEAN.replace("2.25", "2 cores"), "line 3: .* is not a number"),
         (CLEAN.replace("2.25", "2,25"), "line 3: 5 cells under a header of 4"),
         (CLEAN.replace("2.25", '"2,25"'), "line 3: .* has a decimal ','"),
@@ -68,6 +70,7 @@ def test_other_column_names_and_units_are_mapped(nodes):
         ("\n\n" + CLEAN.replace("01", "café"), "line 5: duplicate row: name 'café'"),
         (CLEAN.replace("cloud", "clowd"), "line 3: tier 'clowd' is unknown; did you mean 'cloud'"),
         (CLEAN.replace("mips", "mps"), "unknown column 'mps'; did you mean 'mips'"),
+        (CLEAN.replace("tier", "layer"), "unknown column 'layer'"),
         (CLEAN.replace("mips", "CPU"), "line 1: the column 'cpu' is repeated"),
         ("name,mips\na,1\n", "the column 'cpu' is missing"),
         ("name,cpu,idle_power,busy_power\na,1,5,4\n", "line 2: busy_power '4' is less than idle_power"),

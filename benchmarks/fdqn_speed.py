@@ -1,9 +1,8 @@
-"""How fast FDQN trains: beside a plain PyTorch loop and Stable-Baselines3, and at the paper's full setting."""
+"""FDQN's training speed: beside a plain PyTorch loop and Stable-Baselines3, and at the paper's setting."""
 
 import copy
 import random
 import sys
-import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -112,7 +111,7 @@ def batched(task: Task, update_every: int) -> None:
 def side_by_side(updates: int, trace: Path | None) -> Iterator[list[object]]:
     for update_every in (1, THINNED):
         steps = updates * max(1, update_every // 4)
-        task = Task.of(family("tight", AGENTS * steps * 4, SEED, trace))
+        task = Task.of(family("tight", AGENTS * steps, SEED, trace))
         ours = len(task.requests) / best_time(partial(batched, task, update_every))
         plain, library = (
             AGENTS * steps / best_time(partial(other, steps, update_every), 2)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from scenarios.ledger import cost_matrix
-from scenarios.model import TIERS, Bools, Floats, Requests, Topology
+from scenarios.model import TIERS, Bools, Floats, Ints, Requests, Topology
 
 _MIXES = np.linspace(0, 1, 5)  # the weights of CPU against memory by which a request's size is tried
 _LEVELS, _PER_DOUBLING, _MEAN_LEVEL = 72, 4, 28  # size classes, in geometric steps around the mean
@@ -44,7 +44,7 @@ class Market(NamedTuple):
 
     @classmethod
     def of(cls, topology: Topology, requests: Requests, horizon: int | None = None) -> "Market":
-        """Zero prices for a run like the training `requests`, or of `horizon` requests like them."""
+        """Zero prices for a run of `horizon` requests like these. Without one, as many are guessed."""
         members, confined = _pools(topology)
         run, tiers = _run(requests, horizon), _tiers(topology, requests)
         tiers["count"] = np.maximum(tiers["count"] * run["horizon"] / len(requests), 100)
@@ -120,7 +120,7 @@ def quote(
                 market.quoted[node, resource] += weight * price
                 charge[node] += price * volume[resource]
 
-    # Look ahead to the end of the run, or as far as a lease lasts. Past the horizon, decline little on a guess.
+    # Look ahead to the end of the run, or as far as a lease lasts. Past the horizon, look less far.
     left *= 1.0 if run.turn < run.horizon else 0.1
     window = left / max(left * run.turnover, 1.0)
     coming = _held(run, window) * (1 + rates.caution) / run.seen
@@ -188,9 +188,7 @@ def _record(market: Market, gateway: int, tier: int, cpu: float, memory: float, 
 
 
 @njit(cache=True)
-def _survey(
-    market: Market, gateway: Floats, tier: Floats, cpu: Floats, memory: Floats, duration: Floats
-) -> None:
+def _survey(market: Market, gateway: Ints, tier: Ints, cpu: Floats, memory: Floats, duration: Floats) -> None:
     for row in range(len(cpu)):
         _record(market, gateway[row], tier[row], cpu[row], memory[row], duration[row])
 

@@ -1,4 +1,4 @@
-"""Federated deep Q-networks: `PaperFDQN` as published, and `FDQN`, which is built to come near the optimum."""
+"""Federated deep Q-networks: `PaperFDQN` as published, and `FDQN`, built to come near the optimum."""
 
 from policies.fdqn.federation import Reports
 from policies.fdqn.paper import PaperFDQN

@@ -27,7 +27,7 @@ class Agents:
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Agents":
-        """Take back what `arrays` gave. Copying into new agents refuses shapes that the kernels would overrun."""
+        """Take back what `arrays` gave. Copying refuses shapes that the kernels would overrun."""
         (count, memory, _), sizes = arrays["replay"].shape, arrays["sizes"].tolist()
         agents = cls.new(count, sizes, memory, np.random.default_rng(0))
         for name, array in agents.arrays().items():

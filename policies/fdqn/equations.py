@@ -7,7 +7,7 @@ from policies.fdqn.settings import PaperSettings
 from scenarios.model import TIERS, Floats, Ints, Topology
 
 FULL = 2.0
-"""What the largest node's CPU and memory each count as in Eq. 9, which is then at most log5(2 + 2 + 1) = 1."""
+"""What the largest node's CPU and memory each count as in Eq. 9, so that its best is log5(2 + 2 + 1) = 1."""
 
 
 @njit(cache=True)

@@ -48,7 +48,7 @@ class Federated(Learner[S]):
         return np.average(reports.weights, axis=0, weights=shares)
 
     def federate(self, index: int, scores: Floats, requests: Ints) -> dict[str, float]:
-        """Algorithm 2, lines 6-11, from each agent's score and request count. Returns a point of the curve."""
+        """Algorithm 2, lines 6-11, from each agent's score and request count. Returns the curve's point."""
         if not np.isfinite(self.agents.networks.flat).all():
             raise RunError(f"{self.name} diverged in round {index + 1}: lower its learning_rate")
         active = requests > 0

@@ -46,7 +46,7 @@ def play(now: Round, rollout: Rollout, networks: Networks, replay: Replay, first
         if now.dice[turn, 0] < max(1 - now.epsilon_decay * replay.stored[agent], now.epsilon_min):
             node = int(now.dice[turn, 1] * room.shape[1])
         else:
-            node = np.argmax(forward(networks, agent, state, now.scratch))
+            node = int(forward(networks, agent, state, now.scratch).argmax())
 
         cpu, memory = room[agent, node, 0] - row.cpu, room[agent, node, 1] - row.memory  # Eqs. 6-7
         reward = capacity_reward(cpu / now.units[agent, 0], memory / now.units[agent, 1], now.capacity_weight)

@@ -91,7 +91,7 @@ class PaperFDQN(Federated[PaperSettings]):
     def misfit(self, task: Task) -> str | None:
         if np.array_equal(self.layout, _layout(task.topology)):
             return None
-        return "its networks have an output for each node that it was trained on, and the nodes or gateways differ"
+        return "it has a network per gateway and an output per node, and the nodes or gateways differ"
 
     def begin(self, task: Task) -> None:
         self._agent, self._scratch = self._agent_of(task).tolist(), self.agents.networks.scratch()

@@ -53,7 +53,7 @@ def practise(
     latency, bandwidth = paths
     jobs, servers = clock.new_clock(len(dice), offer.mips)
     for turn in range(len(dice)):
-        row, toll, node = rollout.rows[turn], 0.0, np.int64(UNPLACED)
+        row, toll, node = rollout.rows[turn], 0.0, int(UNPLACED)
         show(rollout, turn, offer.fits, offer.cost)
         if priced:
             sizes, rooms = (row.cpu, row.memory, row.duration), (rollout.cpu_room, rollout.memory_room)
@@ -105,4 +105,4 @@ def rewards(diary: Diary, rollout: Rollout, topology: Topology, timed: bool, wai
 def remember(replay: Replay, agent: Ints, taken: Singles, reward: Floats, following: Singles) -> None:
     """Store each transition in its own agent's memory."""
     for turn in range(len(agent)):
-        store(replay, agent[turn], taken[turn], np.int64(0), reward[turn], following[turn])
+        store(replay, agent[turn], taken[turn], 0, reward[turn], following[turn])

@@ -63,7 +63,8 @@ class FDQN(Federated[StrongSettings]):
         played, _, reward = self._play(task, stage, self.base, agent_of, 0.0, np.ones((len(agent), 4)))
         self.base = _settled(self.base, played.market, index)
         count = self.agents.networks.agents
-        point = self.federate(index, np.bincount(agent, reward, count), np.bincount(agent, minlength=count))
+        scores = np.bincount(agent, reward, count).astype(float)
+        point = self.federate(index, scores, np.bincount(agent, minlength=count))
         return point | {"admitted": (played.rollout.plan != UNPLACED).mean()}
 
     def begin(self, task: Task) -> None:

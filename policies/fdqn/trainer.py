@@ -78,7 +78,7 @@ class Trainer:
 
 @contextmanager
 def training(agents: Agents, settings: Shared, rng: np.random.Generator) -> Iterator[Trainer]:
-    """A trainer on one thread, which is fastest at this size and gives one result whatever the machine has."""
+    """A trainer on one thread: that is fastest at this size and gives one result on any number of cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # the moments of idle units decay into the range where arithmetic crawls

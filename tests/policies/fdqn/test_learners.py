@@ -63,6 +63,14 @@ def test_fdqn_declines_nothing_without_scarcity(model):
     assert run(model, light).booking.admitted == 1000
 
 
+@pytest.mark.parametrize("rows", [100, 9000])
+def test_a_training_table_of_another_length_is_not_taken_for_another_load(hot, rows):
+    scenario = replace(hot, training_requests=hot.training_requests.take(np.arange(rows) % 3000))
+    booking = booked(FDQN(rounds=10), scenario)
+    assert booking.admitted > 0.995 * 3000
+    assert booking.cost < 0.95 * play(hot, cheapest).booking.cost
+
+
 def test_fdqn_beats_cheapest_with_leases_and_missing_routes():
     scenario = random_scenario(1, requests=1500, nodes=8, gateways=6, leases=True, load=2)
     assert booked(FDQN(rounds=10), scenario).admitted > 1.1 * play(scenario, cheapest).booking.admitted

@@ -4,6 +4,8 @@ A node may overflow on the way, at a fine that rises for as long as it does. Ear
 dual's tolls, which keeps them near the LP's solution. The tolls then fade and only true cost is left.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from milp.budget import Budget
@@ -11,12 +13,13 @@ from milp.dual import Dual, options
 from milp.moves import LUCK, try_changes
 from milp.tier import Tier
 from scenarios.ledger import TOLERANCE
-from scenarios.model import UNPLACED, Ints
+from scenarios.model import UNPLACED, Floats, Ints
 
 _STAGES = 25
 _FAVOURITES = 24
+_FOCUS = 16
 _TEMPERATURES = ((5e-3, 2.5e-4), (1e-3, 1e-4), (5e-2, 5e-4))
-"""The first and last, as shares of a typical priced cost. No pair suits every instance, so rounds take turns."""
+"""First and last, as shares of a typical priced cost. No pair suits every instance, so they take turns."""
 _STEPS_PER_CALL = 2e6
 """The kernel cannot be interrupted, so it is given a few hundredths of a second of work at a time."""
 
@@ -26,39 +29,50 @@ def anneal(tier: Tier, guide: Dual, decline: float, turn: int, budget: Budget) -
 
     If time runs out, the plan may overflow.
     """
-    state = _State(tier, guide, decline, turn, budget)
-    steps = min(1e6, 2000 * len(tier)) * 2 ** min(turn, 4 + turn % 4)
-    sweeps = max(_STAGES * 2 ** min(turn, 7), int(steps / state.steps_per_sweep))
-    hottest, coldest = (
-        np.array(_TEMPERATURES[turn % 3]) * state.typical * min(1, 20 * len(tier.nodes) / len(tier))
-    )
+    coarse = tier.coarsened(100 << min(turn, 20))
+    periods = np.searchsorted(tier.instants, np.append(-1, coarse.instants[:-1]), side="right")
+    guide = replace(guide, prices=np.add.reduceat(guide.prices, periods, axis=2))
+    state = _State(coarse, guide, decline, turn, budget)
+    sweeps = state.sweeps(turn)
     rate = min(0.5, max(25 / sweeps, 0.8 / sweeps**0.5))
-    for progress in np.linspace(0, 1, _STAGES):
-        temperature = hottest * (coldest / hottest) ** progress
+    for progress, temperature in zip(np.linspace(0, 1, _STAGES), state.cooling(turn), strict=True):
         toll_share = max(0, 1 - 1.25 * progress) ** 0.5
         state.sweep(sweeps // _STAGES, temperature, toll_share, np.exp(rate), np.exp(rate * (progress - 1)))
     patience = max(1, sweeps // 500)
     for _ in range(200):
         if state.overflows and not budget.spent:
-            state.sweep(patience, rise=1.3 ** (1 / patience))
+            state.sweep(patience, rise=1.3 ** (1 / patience), focus=_FOCUS)
     state.forbid_overflow()
     state.sweep(max(4, sweeps // 20))
+    return state.plan
+
+
+def polish(tier: Tier, plan: Ints, turn: int, budget: Budget) -> Ints:
+    """Anneal from a feasible plan, by changes that overflow nothing and admit no fewer."""
+    state = _State(
+        tier, Dual(np.zeros(tier.shape), np.inf, 0), 1000 * tier.admission_value, turn, budget, plan
+    )
+    state.forbid_overflow()
+    for temperature in state.cooling(turn):
+        state.sweep(state.sweeps(turn) // _STAGES, temperature)
     return state.plan
 
 
 class _State:
     """The kernel's arrays. Requests are sorted so that neighbours are good partners for a swap."""
 
-    def __init__(self, tier: Tier, guide: Dual, decline: float, seed: int, budget: Budget) -> None:
+    def __init__(
+        self, tier: Tier, guide: Dual, decline: float, seed: int, budget: Budget, start: Ints | None = None
+    ) -> None:
         self._rng, self._budget, self._decline = np.random.default_rng(seed), budget, decline
         priced = options(tier, tier.cost, guide.prices, guide.decline)
-        self.typical = float(priced.min(axis=0).mean()) or tier.admission_value
+        typical = float(priced.min(axis=0).mean()) or tier.admission_value
         by_size = np.argsort(-(tier.size / tier.typical_size).sum(axis=0), kind="stable")
         self._order = order = tier.requests.order if len(tier.instants) > 1 else by_size
         priced = priced.T[order]
-        priced += (priced + 1e-6 * self.typical) * self._rng.uniform(1e-9, 1e-5, priced.shape)  # breaks ties
+        priced += (priced + 1e-6 * typical) * self._rng.uniform(1e-9, 1e-5, priced.shape)  # breaks ties
         self._favourites = np.ascontiguousarray(np.argsort(priced, axis=1)[:, :_FAVOURITES])
-        self._choice = self._favourites[:, 0].copy()
+        self._choice = self._favourites[:, 0].copy() if start is None else start[order] % priced.shape[1]
 
         self._cost, self._toll = priced, np.zeros_like(priced)  # `priced` has served, and may be large
         self._cost[:, :-1], self._cost[:, -1] = tier.cost.T[order], decline
@@ -71,11 +85,20 @@ class _State:
         endless = np.full((1, *tier.shape[1:]), -np.inf)
         self._excess = np.vstack([excess / tier.typical_size, endless]).copy()
         self._price = np.vstack([guide.prices * tier.typical_size, np.zeros_like(endless)]).copy()
-        held = np.diff(tier.span, axis=0)
-        self._least_fine = 0.015 * self.typical / max(1.0, float(held.mean()))
+        self._least_fine = 0.015 * typical / max(1.0, tier.mean_span)
         self._fine = np.full_like(self._excess, self._least_fine)
         self._luck = self._rng.exponential(size=LUCK)
-        self.steps_per_sweep = len(tier) + float(held.sum() + self._fine.size) / 20
+        self._steps_per_sweep = len(tier) + (len(tier) * tier.mean_span + self._fine.size) / 20
+        # With many requests to a node, the LP's solution is nearly right and needs little stirring.
+        self._warmth = typical * min(1, 20 * len(tier.nodes) / len(tier))
+
+    def sweeps(self, turn: int) -> int:
+        steps = min(1e6, 2000 * len(self._choice)) * 2 ** min(turn, 4 + turn % 4)
+        return max(_STAGES * 2 ** min(turn, 7), int(steps / self._steps_per_sweep))
+
+    def cooling(self, turn: int) -> Floats:
+        hottest, coldest = _TEMPERATURES[turn % len(_TEMPERATURES)]
+        return self._warmth * np.geomspace(hottest, coldest, _STAGES)
 
     @property
     def plan(self) -> Ints:
@@ -97,16 +120,16 @@ class _State:
         toll_share: float = 0.0,
         rise: float = 1.0,
         fall: float = 1.0,
+        focus: int = 1,
     ) -> None:
         """Try a change for each request, so many times. After each time, fines `rise` or `fall`."""
         tables = self._cost, self._toll, self._favourites, self._size, self._span, self._price
-        state = self._choice, self._excess, self._fine
-        terms = self._luck * temperature, float(toll_share), float(rise), float(fall), self._least_fine
-        count = len(self._choice)
-        stride = max(1, int(_STEPS_PER_CALL * count / self.steps_per_sweep))
-        for begin in range(0, times * count, stride):
+        state = self._choice, self._excess, self._fine, self._luck * temperature
+        terms = float(toll_share), float(rise), float(fall), self._least_fine, focus
+        visits = times * len(self._choice)
+        stride = max(1, int(_STEPS_PER_CALL * len(self._choice) / self._steps_per_sweep / focus))
+        for begin in range(0, visits, stride):
             if self._budget.spent:
                 return
-            try_changes(
-                *tables, *state, *terms, begin, min(begin + stride, times * count), self._rng.integers(2**62)
-            )
+            end, seed = min(begin + stride, visits), int(self._rng.integers(2**62))
+            try_changes(*tables, *state, *terms, begin, end, seed)

@@ -83,14 +83,14 @@ def _read(args: argparse.Namespace, deadline: float) -> Scenario:
 def _progress(deadline: float) -> Iterator[Callable[[Bounds], None]]:
     """Shows the gap closing: as a bar on a terminal, and in a log as a line whenever it has changed."""
     start, shown, due = monotonic(), "", 0.0
-    form = "{desc} |{bar}| {elapsed}"
-    with tqdm(total=max(deadline - start, 1e-9), bar_format=form, leave=False, disable=None) as bar:
+    total, form = max(deadline - start, 1e-9), "{desc} |{bar}| {elapsed}"
+    with tqdm(total=total, bar_format=form, leave=False, disable=None) as bar:
 
         def show(bounds: Bounds) -> None:
             nonlocal shown, due
             elapsed, text = monotonic() - start, headline(bounds)
             if not bar.disable:
-                bar.n = min(elapsed, bar.total)
+                bar.n = min(elapsed, total)
                 bar.set_description_str(text)
             elif text != shown and elapsed >= due and bounds.admitted:
                 print(f"{elapsed:6.1f} s  {text}", file=sys.stderr)

@@ -19,8 +19,6 @@ from milp.tier import Tier
 from scenarios.model import Floats
 
 _NEWTON_VARIABLES = 260
-_PRICED_INSTANTS = 20_000
-"""Over all nodes. Instants close together bind alike, so pricing more of them adds little."""
 _ROUNDING = 1e-13
 """More than the relative error of the sums in a bound."""
 
@@ -39,7 +37,7 @@ class Dual:
 
 
 def options(tier: Tier, cost: Floats, prices: Floats, decline: float) -> Floats:
-    """(nodes + 1) x requests: the priced cost of each option. Declining is the last, so `UNPLACED` indexes it."""
+    """(nodes + 1) x requests: each option's priced cost. Declining is last, so `UNPLACED` indexes it."""
     table = np.empty((len(cost) + 1, len(tier)))
     np.add(cost, tier.tolls(prices), out=table[:-1])
     table[-1] = decline
@@ -56,18 +54,21 @@ def solve_dual(
     start: Floats | None = None,
     temperatures: tuple[float, float] = (1, 1e-4),
     evaluations: int = 1000,
+    detail: int = 100,
 ) -> Dual:
     """Good prices for the least cost, where declining a request costs `decline`.
 
     If `declined` is given, at most so many may be declined, and `decline` is only a first guess at the price.
-    Temperatures are shares of a typical priced cost.
+    Temperatures are shares of a typical priced cost. About `detail` instants of each lease are priced.
     """
-    thin = tier.thinned(max(200, _PRICED_INSTANTS // len(tier.nodes)))
+    thin = tier.thinned(detail)
     kept = np.searchsorted(tier.instants, thin.instants)
     prices = np.zeros(thin.shape) if start is None else np.ascontiguousarray(start[:, :, kept])
     smooth = _Smoothed(thin, cost, np.inf if declined == 0 else decline, declined or 0, prices)
     method = newton if len(thin.instants) == 1 and prices.size <= _NEWTON_VARIABLES else quasi_newton
     temperature, coldest = temperatures
+    if method is quasi_newton and evaluations < 500:  # too few to gain from the coldest steps
+        temperature, coldest = min(temperature, 0.3), max(coldest, 1e-3)
     stages = 1 + max(0, round(np.log(temperature / coldest) / np.log(4)))
     for stage in np.geomspace(temperature, coldest, stages):
         if budget.spent:
@@ -89,7 +90,7 @@ def _allowance(count: int, budget: Budget) -> Iterator[None]:
 
 
 class _Smoothed:
-    """The smoothed dual as a function of scaled prices, then the price of declining. Keeps the best true dual."""
+    """The smoothed dual, of the scaled prices and then the price of declining. Keeps the best true dual."""
 
     def __init__(self, tier: Tier, cost: Floats, decline: float, declined: int, prices: Floats) -> None:
         self._tier, self._cost, self._declined = tier, cost, declined

@@ -73,7 +73,8 @@ class Core:
                 return
             # The solver lets a node overflow by more than the ledger does. Forbid that, and solve again.
             covers += [
-                _cover(bracket.tier, plan, booked, request) for request in np.flatnonzero(booked != plan)
+                _cover(bracket.tier, plan, booked, request)
+                for request in np.flatnonzero(booked != plan).tolist()
             ]
             self._group = np.arange(len(plan))
             if self.size > 20_000 or len(covers) > 200:

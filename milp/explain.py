@@ -98,6 +98,6 @@ def _lacking(tier: Tier, loads: Floats, refused: Ints) -> Ints:
 
 
 def _blame(cpu: Bools, memory: Bools, among: Bools) -> Ints:
-    """Given requests x nodes shortages: the resource that rules out every node alone, or else both together."""
+    """From requests x nodes shortages, the resource that alone rules out every node, or else both."""
     by_cpu, by_memory, by_either = (short.all(axis=1, where=among) for short in (cpu, memory, cpu | memory))
     return np.where(by_cpu | by_memory, by_cpu + 2 * by_memory, 3 * by_either)

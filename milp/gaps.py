@@ -14,7 +14,7 @@ from milp.budget import Budget
 from milp.optimum import Solution, conclude, excess, narrow_all
 from milp.search import Effort
 from milp.tier import split
-from scenarios.ledger import candidates, cost_parts, replay
+from scenarios.ledger import candidates, replay
 from scenarios.model import UNPLACED, Ints, Scenario
 from scenarios.timing import travel
 
@@ -47,7 +47,7 @@ def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps
     """The gaps of what the ledger admits of a plan: a node index per request in row order, or `UNPLACED`."""
     budget, topology, requests = Budget(time_limit), scenario.topology, scenario.requests
     booking = replay(topology, requests, np.asarray(plan))
-    admitted, costs = booking.plan != UNPLACED, cost_parts(topology, requests, booking.plan).sum(axis=0)
+    admitted = booking.plan != UNPLACED
 
     tiers = [Bracket(tier) for tier in split(topology, requests)]
     _settle([bracket for bracket in tiers if not admitted[bracket.tier.rows].all()], _ADMISSIONS, budget)
@@ -59,10 +59,7 @@ def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps
     same = [Bracket(tier, all_fit=True) for tier in split(topology, requests, admitted)]
     _settle(same, _COST, budget)
     cost_bound = math.fsum(bracket.cost_bound for bracket in same)
-    least_found = math.fsum(
-        min(costs[bracket.tier.rows].sum(), math.inf if bracket.declined else bracket.best.cost)
-        for bracket in same
-    )
+    least_found = math.fsum(_least_found(bracket, booking.plan, budget) for bracket in same)
     cost_gap = excess(booking.cost, cost_bound)
     return Gaps(
         admission_gap=admission_gap,
@@ -97,6 +94,17 @@ def _settle(brackets: list[Bracket], effort: Effort, budget: Budget) -> None:
         if not budget.nearly_spent:
             for bracket in missing:
                 store.remember(bracket, effort)
+
+
+def _least_found(bracket: Bracket, plan: Ints, budget: Budget) -> float:
+    """The least cost at which a tier's requests, all admitted by `plan`, are known to fit."""
+    tier, had_none = bracket.tier, bracket.declined > 0
+    bracket.offer(tier.local(plan))
+    if had_none and not budget.nearly_spent:  # the policy packed them more tightly than the search could
+        from milp.annealing import polish
+
+        bracket.offer(polish(tier, bracket.best.plan, 0, budget))
+    return bracket.best.cost
 
 
 def _shortfall(admitted: int, most: int) -> float:

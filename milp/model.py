@@ -23,10 +23,13 @@ class Alphas:
 
     def plan(self, values: Floats) -> Ints:
         """The plan that values of the variables stand for."""
-        plan, counts = self.settled.copy(), np.rint(values).astype(int)
-        for variable in np.flatnonzero(counts > 0):
-            waiting = np.flatnonzero((self.group == self.s[variable]) & (plan == UNPLACED))
-            plan[waiting[: counts[variable]]] = self.f[variable]
+        chosen = np.repeat(np.arange(len(values)), np.maximum(np.rint(values), 0).astype(int))
+        s, members = self.s[chosen], np.argsort(self.group, kind="stable")
+        # The k-th placement of a group goes to its k-th request.
+        first, end = np.searchsorted(self.group[members], [s, s + 1])
+        member = first + np.arange(len(s)) - np.searchsorted(s, s)
+        plan = self.settled.copy()
+        plan[members[member[member < end]]] = self.f[chosen[member < end]]
         return plan
 
     def values(self, plan: Ints) -> Floats:

@@ -64,7 +64,7 @@ def optimise(
     `time_limit` seconds, or on Ctrl-C; with `strict`, also once it is proven that not all can be admitted.
     `progress` is called several times a second, in the calling thread.
     """
-    budget = Budget(time_limit)
+    budget = Budget(max(time_limit, 0))
     brackets = [Bracket(tier) for tier in split(topology, requests)]
 
     def watch() -> None:
@@ -116,7 +116,7 @@ def conclude(
     booking, total = replay(topology, requests, plan), _total(brackets)
     if (booking.plan != plan).any():
         raise RunError("the ledger refused the solver's plan; please report this scenario")
-    tiers = {TIERS[bracket.tier.index]: _total([bracket]) for bracket in brackets}
+    tiers: dict[str, Bounds] = {TIERS[bracket.tier.index]: _total([bracket]) for bracket in brackets}
     # The two costs are the same terms summed in another order.
     cost_bound = booking.cost if total.cost_bound >= total.cost else min(total.cost_bound, booking.cost)
     return Solution(

@@ -23,7 +23,7 @@ _TINY = 400
 _LARGEST_CORE = 12_000
 _WORTH_BRANCHING = 2e-3
 """A search of a few rounds ends with a short branch and bound only if it is left with a wider gap."""
-_GRACE = 0.3
+_GRACE = 0.6
 """Seconds past the deadline that the first plan may take: without it there is nothing to return."""
 
 
@@ -73,10 +73,9 @@ class _Search:
         self._bracket, self._effort, self._budget = bracket, effort, budget
         self._consulted: set[bool] = set()
         tier = bracket.tier
-        evaluations = int(np.clip((2e7 if effort.rounds else 3e8) / (tier.cost.size + 10_000), 80, 3000))
-        self._solve_dual = partial(
-            solve_dual, tier, budget=budget, evaluations=min(evaluations, 100 + len(tier) * 4)
-        )
+        work, detail = (1e7, 25) if effort.rounds else (3e8, 100)
+        evaluations = min(max(int(work / (tier.cost.size + 10_000)), 100), 100 + 4 * len(tier), 3000)
+        self._solve_dual = partial(solve_dual, tier, budget=budget, evaluations=evaluations, detail=detail)
         if bracket.may_decline:
             bracket.take_admission_dual(self._solve_dual(tier.no_cost, decline=1.0, temperatures=(1, 1e-3)))
         self._guide = self._solve_dual(
@@ -90,12 +89,14 @@ class _Search:
         return self._budget.spent or self._bracket.closed(self._effort.gap)
 
     def anneal(self, turn: int) -> None:
-        from milp.annealing import anneal
+        from milp.annealing import anneal, polish
 
         bracket, tier = self._bracket, self._bracket.tier
         insist = not bracket.may_decline or (bracket.admitted_bound == len(tier) and turn % 2)
         decline = tier.admission_value * (1000 if insist else 1)
-        bracket.offer(anneal(tier, self._guide, decline, turn, self._budget))
+        found = bracket.offer(anneal(tier, self._guide, decline, turn, self._budget))
+        if (found.admitted < bracket.best.admitted or len(tier.instants) > 1) and not self.over:
+            bracket.offer(polish(tier, bracket.best.plan, turn, self._budget))
         self._bound_cost()
 
     def branch(self, largest: int, nodes: int) -> None:

@@ -1,6 +1,6 @@
 """Running a PuLP problem on HiGHS or on another solver, within a budget.
 
-PuLP calls a run "Optimal" after a time limit, so its status is never read. Only HiGHS's own dual bound counts.
+PuLP calls a run "Optimal" after a time limit, so its status is never read. Only HiGHS's dual bound counts.
 """
 
 import contextlib

@@ -24,6 +24,7 @@ class Tier:
     requests: Requests
     cost: Floats  # nodes x requests: Eq. 1, and infinite where the request could never go
     instants: Ints  # the turns at which capacity is constrained
+    whole_periods: bool = False  # a request also holds its room at the instant that ends its last period
 
     @classmethod
     def of(cls, topology: Topology, requests: Requests, index: int, among: Bools | bool = True) -> "Tier":
@@ -71,7 +72,13 @@ class Tier:
     @cached_property
     def span(self) -> Ints:
         """2 x requests: each holds its room during the instants `[first, last)`."""
-        return np.searchsorted(self.instants, [self.requests.turn, self.requests.release])
+        extra = self.whole_periods
+        first, last = np.searchsorted(self.instants, [self.requests.turn, self.requests.release - extra])
+        return np.stack([first, np.minimum(last + extra, len(self.instants))])
+
+    @cached_property
+    def mean_span(self) -> float:
+        return float(np.diff(self.span, axis=0).mean())
 
     @cached_property
     def pressure(self) -> Floats:
@@ -85,15 +92,20 @@ class Tier:
 
     @cached_property
     def admission_value(self) -> float:
-        """A worth of one admission that outweighs cost in practice. It steers searches, and no bound needs it."""
+        """An admission's worth, enough to outweigh cost in practice. It only steers the searches."""
         return 4 * float(self.cost.max(where=np.isfinite(self.cost), initial=0)) or 1.0
 
-    def thinned(self, count: int) -> "Tier":
-        """A relaxation that keeps only the busiest instant of each of `count` periods."""
-        if len(self.instants) <= count:
+    def thinned(self, detail: int) -> "Tier":
+        """A relaxation that keeps about `detail` instants of a typical lease: the busiest of each period."""
+        if (periods := self._periods(detail)) is None:
             return self
-        periods = np.array_split(np.arange(len(self.instants)), count)
         return replace(self, instants=self.instants[[at[self.pressure[at].argmax()] for at in periods]])
+
+    def coarsened(self, detail: int) -> "Tier":
+        """A restriction with about `detail` periods in a typical lease, each held whole or not at all."""
+        if (periods := self._periods(detail)) is None:
+            return self
+        return replace(self, instants=self.instants[[at[-1] for at in periods]], whole_periods=True)
 
     def loads(self, shares: Floats) -> Floats:
         """What the nodes hold, given nodes x requests shares of each request."""
@@ -122,13 +134,19 @@ class Tier:
         part = plan[self.rows]
         return np.where(part == UNPLACED, UNPLACED, np.searchsorted(self.nodes, part))
 
+    def _periods(self, detail: int) -> list[Ints] | None:
+        count = round(len(self.instants) * detail / max(self.mean_span, detail))
+        return (
+            np.array_split(np.arange(len(self.instants)), count) if 2 * count <= len(self.instants) else None
+        )
+
     @cached_property
     def _held(self) -> Floats:
         return self.size * (self.span[0] < self.span[1])
 
     @cached_property
     def _steps(self) -> Any:
-        """(2 x (instants + 1)) x requests: the load rises by a request's size at `first` and falls at `last`."""
+        """(2 x (instants + 1)) x requests: load rises by a request's size at `first`, falls at `last`."""
         from scipy.sparse import csr_array
 
         width = len(self.instants) + 1

@@ -13,9 +13,10 @@ def headline(bounds: Bounds) -> str:
 
 
 def report(solution: Solution, explanation: Explanation) -> str:
+    most = solution.admitted_bound
     lines = [
         f"status    {solution.status}",
-        f"admitted  {solution.admitted:,} of {len(solution.plan):,}; no plan admits more than {solution.admitted_bound:,}",
+        f"admitted  {solution.admitted:,} of {len(solution.plan):,}; no plan admits more than {most:,}",
         f"cost      {solution.cost:.9g}; bound {solution.cost_bound:.9g}; gap {solution.gap:.1e}",
     ]
     if solution.admitted < len(solution.plan):
@@ -41,15 +42,16 @@ def why_not_all(solution: Solution, explanation: Explanation) -> str:
             "Eq. 4 is infeasible; raise --time-limit, or leave out --strict"
         )
     lines = [
-        f"Eq. 4 is infeasible: no plan places more than {solution.admitted_bound:,} of the {count:,} requests."
+        f"Eq. 4 is infeasible: at most {solution.admitted_bound:,} of the {count:,} requests can be placed."
     ]
     lines += _causes(explanation, nowhere_only=True)
     for tier in explanation.tiers.to_dict("records"):
         if tier["admitted_bound"] < (placeable := tier["requests"] - tier["fit_nowhere"]):
             packing = ", but cannot be packed" if max(tier["cpu_demand"], tier["memory_demand"]) <= 1 else ""
             lines.append(
-                f"  {tier['tier']}: at most {tier['admitted_bound']:,} of {placeable:,} fit together; they ask for "
-                f"{tier['cpu_demand']:.1%} of its cpu and {tier['memory_demand']:.1%} of its memory{packing}"
+                f"  {tier['tier']}: at most {tier['admitted_bound']:,} of {placeable:,} fit together; "
+                f"they ask for {tier['cpu_demand']:.1%} of its cpu "
+                f"and {tier['memory_demand']:.1%} of its memory{packing}"
             )
     return "\n".join([*lines, "Without --strict, the solver admits as many as it can."])
 

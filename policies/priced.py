@@ -58,7 +58,7 @@ class Priced:
         self._turn += 1
         prices = self._prices
         assert prices is not None
-        share = min(1.0, request.duration / self._horizon)
+        share = min(request.duration, self._horizon) / self._horizon
         score = nodes.cost + share * request.cpu * prices.cpu + share * request.memory * prices.memory
         node = least(score, nodes)
         if node is not None and score[node] > (prices.admission[request.tier_index] or math.inf):
@@ -79,7 +79,7 @@ class Priced:
         if interval and len(sample):
             stay = np.minimum(sample.duration / interval, ahead).mean()
             ahead = min(ahead, max(_LEASES_AHEAD * stay, 1))
-        self._horizon = ahead * interval or np.finfo(float).tiny
+        self._horizon = ahead * interval or math.ulp(0)
         left = np.stack([nodes.free_cpu, nodes.free_memory], axis=1)
         ending = self._held[self._held[:, 3] <= now + self._horizon]
         np.add.at(left, ending[:, 0].astype(int), ending[:, 1:3])

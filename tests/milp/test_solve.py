@@ -1,0 +1,154 @@
+import json
+import subprocess
+import sys
+import threading
+
+import highspy
+import pandas as pd
+import psutil
+import pulp
+import pytest
+
+from milp import command
+from milp.budget import Budget
+from milp.export import whole_problem
+from milp.solve import main
+from milp.solvers import run_other
+from tests.helpers import ROOT, random_document, random_scenario
+from tests.milp.oracle import exhaustive
+
+needs_cbc = pytest.mark.skipif("PULP_CBC_CMD" not in pulp.listSolvers(onlyAvailable=True), reason="no CBC")
+
+
+@pytest.fixture
+def solve(tmp_path):
+    """Runs the command on a bundled scenario or a document. Gives its exit status and its summary, if any."""
+
+    def run(scenario, *arguments):
+        if isinstance(scenario, dict):
+            (tmp_path / "s.yaml").write_text(json.dumps(scenario), encoding="utf-8")
+            scenario = tmp_path / "s.yaml"
+        status = main([str(scenario), "--out", str(tmp_path / "out"), *map(str, arguments)])
+        summary = tmp_path / "out" / "summary.json"
+        return status, json.loads(summary.read_bytes()) if summary.exists() else None
+
+    return run
+
+
+def test_small_is_proven_without_torch_or_numba(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "milp.solve", "small", "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=ROOT, check=True)
+    assert done.stdout.startswith("status    optimal")
+    assert not {"torch", "numba"} & {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_the_files_hold_the_plan_and_its_bounds(solve, tmp_path, capsys):
+    best = exhaustive(random_scenario(1, requests=7, load=2))
+    status, summary = solve(random_document(1, requests=7, load=2))
+    assert (status, summary["status"], summary["requests"]) == (0, "optimal", 7)
+    assert summary["admitted"] == summary["admitted_bound"] == best.admitted < 7
+    assert [summary["cost"], summary["cost_bound"]] == pytest.approx([best.cost] * 2, rel=1e-6)
+    placements = pd.read_csv(tmp_path / "out" / "placements.csv", keep_default_na=False)
+    assert placements["node"].tolist() == [f"n{node}" if node >= 0 else "" for node in best.plan]
+    assert "admits at least as many requests in each tier" in capsys.readouterr().out
+
+
+def test_at_the_limit_the_status_is_bounded(solve):
+    status, summary = solve("hot-spots", "--time-limit", 0.5)
+    assert (status, summary["status"]) == (0, "bounded")
+    assert 0 < summary["cost_bound"] < summary["cost"]
+
+
+def test_reading_that_outlasts_the_limit_ends_the_command(solve, monkeypatch, capsys):
+    done = threading.Event()
+    monkeypatch.setattr(command, "scenario_from", lambda args: done.wait())
+    assert solve("small", "--time-limit", 0.01) == (1, None)
+    done.set()
+    assert "raise --time-limit" in capsys.readouterr().err
+
+
+def test_strict_solves_what_is_feasible(solve):
+    assert solve("small", "--strict")[1]["admitted"] == 40
+
+
+@pytest.mark.parametrize(
+    ("sizes", "cause"),
+    [
+        ([3], "too large for any node (cpu): request 0"),
+        ([1] * 5, "125.0% of its cpu"),
+        ([1.2] * 3, "cannot be packed"),
+    ],
+)
+def test_strict_says_why_it_is_infeasible(solve, capsys, tmp_path, sizes, cause):
+    nodes = [{"name": name, "tier": "edge", "cpu": 2, "memory": 9} for name in "ab"]
+    rows = [{"tier": "edge", "cpu": size, "memory": 1} for size in sizes]
+    assert solve({"nodes": nodes, "requests": rows}, "--strict", "--export", tmp_path / "m.lp") == (1, None)
+    assert cause in capsys.readouterr().err
+    assert read_and_solve(tmp_path / "m.lp").getModelStatus() == highspy.HighsModelStatus.kInfeasible
+
+
+def read_and_solve(path):
+    highs = highspy.Highs()
+    highs.silent()
+    highs.readModel(str(path))
+    highs.setOptionValue("mip_rel_gap", 0)
+    highs.run()
+    return highs
+
+
+@pytest.mark.parametrize("leases", [False, True])
+@pytest.mark.parametrize("load", [0.5, 2])
+def test_exported_models_have_the_same_optimum(solve, tmp_path, load, leases):
+    files = tmp_path / "model.lp", tmp_path / "model.MPS"
+    document = random_document(2, requests=14, load=load, leases=leases)
+    _, summary = solve(document, "--export", files[0], "--export", files[1])
+    for path in files:
+        path = path.rename(path.with_suffix(path.suffix.lower()))
+        assert read_and_solve(path).getObjectiveValue() == pytest.approx(summary["cost"], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["small", "--export", "model.txt"], "must end in .lp or .mps"),
+        (["small", "--solver", "nonesuch"], "PuLP finds no solver 'nonesuch'"),
+        (["fdqn-table2", "--export", "model.lp", "--time-limit", 1], "raise --time-limit"),
+    ],
+)
+def test_mistakes_exit_with_2(solve, capsys, arguments, cause):
+    assert solve(*arguments) == (2, None)
+    assert cause in capsys.readouterr().err
+
+
+@needs_cbc
+def test_another_solver_reaches_the_same_optimum(solve):
+    document = random_document(4, requests=14, load=1.5)
+    theirs, ours = solve(document, "--solver", "cbc")[1], solve(document)[1]
+    assert (theirs["status"], theirs["admitted"]) == ("optimal", ours["admitted"])
+    assert theirs["cost"] == pytest.approx(ours["cost"], rel=1e-6)
+
+
+def test_another_solvers_claim_of_optimality_is_not_believed(solve, monkeypatch):
+    asked = []
+
+    class Boastful(pulp.LpSolver):
+        def actualSolve(self, problem):
+            asked.append(problem)
+            for variable in problem.variables():
+                variable.varValue = 1
+            problem.assignStatus(pulp.LpStatusOptimal)
+            return pulp.LpStatusOptimal
+
+    monkeypatch.setattr(pulp, "getSolver", lambda name, **options: Boastful())
+    _, summary = solve(random_document(1, requests=7, load=2), "--solver", "highs")
+    assert asked
+    assert summary["cost"] == pytest.approx(exhaustive(random_scenario(1, requests=7, load=2)).cost, rel=1e-6)
+
+
+@needs_cbc
+def test_another_solver_is_ended_when_the_search_is_stopped():
+    scenario, budget = random_scenario(1, requests=100, nodes=20, tiers=1, load=0.75), Budget()
+    problem = whole_problem(scenario.topology, scenario.requests)
+    threading.Timer(0.3, budget.stop).start()
+    assert run_other(problem, problem.variables(), "PULP_CBC_CMD", budget).values is None
+    assert not [child for child in psutil.Process().children() if "cbc" in child.name()]

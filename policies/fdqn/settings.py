@@ -42,7 +42,7 @@ class Shared(Block):
 
 
 class PaperSettings(Shared):
-    """`fdqn-paper`. At weight 1, each term of Eq. 8 gives its best node a reward of 1."""
+    """`fdqn-paper`. At weight 1, each term of Eq. 8 spans about 1."""
 
     update_every: PositiveInt | None = None
     """An agent's steps between updates. By default 1, as printed, plus 1 for each further 5,000 requests."""

@@ -2,13 +2,19 @@
 
 import argparse
 import contextlib
+import os
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import psutil
+
+from bridge.engines import choose_engine
+from bridge.jvm.ifogsim import find_ifogsim
 
 SEED = 1000
 """Benchmarks use seeds from here up. Defaults were tuned on lower ones."""
@@ -21,6 +27,21 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     )
     arguments.add_argument("--trace", type=Path, help="Google 2019 instance events; default: generated sizes")
     return arguments
+
+
+def engines() -> list[str]:
+    """The builtin engine, and then iFogSim if it is installed."""
+    return list(dict.fromkeys(["builtin", choose_engine(None)]))
+
+
+@contextlib.contextmanager
+def cold_cache() -> Iterator[None]:
+    """Commands started within find no bounds or samples from earlier runs, but do find iFogSim."""
+    installed = find_ifogsim()
+    with tempfile.TemporaryDirectory() as cache:
+        home = {"IFOGSIM_HOME": str(installed.home)} if installed else {}
+        with mock.patch.dict(os.environ, FOGBRIDGE_CACHE=cache, **home):
+            yield
 
 
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:

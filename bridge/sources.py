@@ -1,14 +1,13 @@
 """A user's policy as source files: to notice a change, to keep with results, and to send to workers."""
 
 import ast
-import functools
 import hashlib
-import importlib.util
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from policies import plugins
 from policies.registry import BUILT_IN
+from scenarios.cache import source_digest
 from scenarios.results import slug
 
 Files = dict[str, bytes]
@@ -57,25 +56,13 @@ def folder_name(name: str) -> str:
 
 def digest(spec: str, folder: Path | None = None) -> str:
     """SHA-256 of the code that decides the policy's results: its own and fogbridge's."""
-    parts = [_package_digest(name).encode() for name in plugins.OUR_PACKAGES]
+    parts = [source_digest(name).encode() for name in plugins.OUR_PACKAGES]
     if files := gather(spec, folder):
         parts += [name.encode() + text for name, text in sorted(files.items())]
     elif spec not in BUILT_IN:
         module, _ = plugins.split(plugins.entry_points().get(spec, spec))
-        parts.append(_package_digest(module.partition(".")[0]).encode())
+        parts.append(source_digest(module.partition(".")[0]).encode())
     return hashlib.sha256(b"\0".join(parts)).hexdigest()
-
-
-@functools.cache
-def _package_digest(name: str) -> str:
-    found = importlib.util.find_spec(name) if name.isidentifier() else None
-    if found is None:
-        return ""
-    folders = found.submodule_search_locations or ()
-    paths = sorted(path for folder in folders for path in Path(folder).rglob("*.py")) or [
-        Path(found.origin or "")
-    ]
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
 
 
 def _is_theirs(root: Path, relative: Path) -> bool:

@@ -1,5 +1,8 @@
 """Where fogbridge keeps what it can fetch, compile or solve again."""
 
+import functools
+import hashlib
+import importlib.util
 import os
 from pathlib import Path
 
@@ -12,3 +15,16 @@ def cache_dir(*parts: str) -> Path:
     folder = Path(root, *parts).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@functools.cache
+def source_digest(package: str) -> str:
+    """SHA-256 of an installed package's or module's Python files, to tell when its output is stale."""
+    found = importlib.util.find_spec(package) if package.isidentifier() else None
+    if found is None:
+        return ""
+    folders = found.submodule_search_locations or ()
+    paths = sorted(path for folder in folders for path in Path(folder).rglob("*.py")) or [
+        Path(found.origin or "")
+    ]
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()

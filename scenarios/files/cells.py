@@ -57,11 +57,15 @@ class Cells:
         try:
             if self.decimals.mark != ".":
                 raise ValueError
-            values = np.fromiter(map(float, cells), float, len(cells))
+            values = np.fromiter(map(float, filter(None, cells)), float)
             blank = np.zeros(len(cells), bool)
+            if len(values) < len(cells):
+                blank = ~np.fromiter(map(bool, cells), bool)
         except ValueError:
             blank = np.array([cell.strip().lower() in _BLANKS for cell in cells])
-            values = np.array([np.nan if gap else self._parse(row, column) for row, gap in enumerate(blank)])
+            values = np.array([self._parse(row, column) for row in np.flatnonzero(~blank).tolist()])
+        given, values = values, np.full(len(cells), np.nan)
+        values[~blank] = given
         self.refuse(np.isnan(values) & ~blank, column, "is not a number")
         self.refuse((values < 0) & (not signed), column, "is negative")
         self.refuse(np.isinf(values) & (not infinite), column, "is not finite")

@@ -10,7 +10,7 @@ from scenarios.files.cells import Cells, heading
 from scenarios.files.decimals import Decimals
 from scenarios.files.text import lines_of
 
-CHUNK = 20_000
+CHUNK = 2_000
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
 

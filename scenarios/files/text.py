@@ -25,7 +25,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the gzip file is truncated or damaged ({error})") from None
     except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+        raise _unreadable(path, error) from None
 
 
 def lines_of(path: Path) -> Iterator[str]:
@@ -39,5 +39,12 @@ def lines_of(path: Path) -> Iterator[str]:
 
 
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot read it: {error.strerror}")

@@ -29,7 +29,9 @@ def events(cells: Cells) -> Batch:
         "with no priority": np.isnan(priority),
         "with no id": np.isnan(collection) | np.isnan(index),
     }
-    ids = list(map("%d/%d".__mod__, zip(*np.nan_to_num([collection, index]).tolist(), strict=True)))
+    ids = list(
+        map("%d/%d".__mod__, zip(*np.nan_to_num([collection, index]).astype(np.int64).tolist(), strict=True))
+    )
     return Batch(ids, {"tier": tier, "cpu": cpu, "memory": memory}, unusable)
 
 
@@ -46,8 +48,9 @@ def _sizes(cells: Cells, field: str) -> tuple[Floats, Floats]:
         if flat := columns.get(f"{field}.{part}") or columns.get(f"{field}_{part}"):
             columns[part] = flat
         else:
-            search = re.compile(rf"{part}['\"]?\s*[:=]\s*['\"]?([^\s,'\"}}]*)").search
+            search = re.compile(rf"{part}['\"]?\s*[:=]\s*['\"]?(?:None)?([^\s,'\"}}]*)").search
             texts = columns.get(field, [""] * len(cells))
-            columns[part] = [found[1] if found else "" for found in map(search, texts)]
+            value = {text: found[1] if (found := search(text)) else "" for text in set(texts)}
+            columns[part] = list(map(value.__getitem__, texts))
     cells.learn_decimals(["cpus", "memory"])
     return cells.numbers("cpus"), cells.numbers("memory")

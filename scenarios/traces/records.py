@@ -1,9 +1,10 @@
 """A trace's rows, from CSV or JSON lines, with nested fields under dotted names."""
 
-import json
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
+
+import orjson
 
 from scenarios.errors import InputError
 from scenarios.files.cells import Cells
@@ -31,8 +32,8 @@ def _placer(path: Path, numbers: list[int]) -> Callable[[int], str]:
 
 def _flat(path: Path, number: int, line: str) -> dict[str, str]:
     try:
-        record = json.loads(line, parse_float=str, parse_int=str)
-    except (ValueError, RecursionError) as error:
+        record = orjson.loads(line)
+    except ValueError as error:
         raise InputError(f"{path}, line {number}: not a line of JSON ({error})") from None
     if not isinstance(record, dict):
         raise InputError(f"{path}, line {number}: expected one JSON object on each line")

@@ -16,6 +16,7 @@ from scenarios.tables import TIER_CODES, Table, rename, rescale
 from scenarios.traces import alibaba, google
 from scenarios.traces.records import read_records
 from scenarios.traces.sampling import Batch, sample
+from scenarios.traces.stored import stored
 
 _OURS = (*columns.REQUESTS, "id")
 
@@ -39,7 +40,12 @@ def draw(
     exclude: np.ndarray | None,
 ) -> Drawn:
     size = (block.count or limits.REQUESTS) * (2 if spare else 1)
-    found = sample(_batches(path, block, gateways), size, seed, exclude)
+    recipe = size, seed, block.columns, block.tiers, None if exclude is None else exclude.tobytes()
+    found = stored(path, recipe, lambda: sample(_batches(path, block), size, seed, exclude))
+    if "gateway" in found.table:
+        names = found.table["gateway"].tolist()
+        column = Cells(str(path), {"gateway": names}, lambda _: str(path))
+        found.table["gateway"] = column.codes("gateway", {name: code for code, name in enumerate(gateways)})
     half = (len(found) + 1) // 2 if spare else len(found)
     count = block.count or half
     if not len(found) and exclude is None:
@@ -71,7 +77,7 @@ def _fill(count: int, rng: np.random.Generator, *pools: np.ndarray) -> Iterator[
         yield rng.permutation(np.resize(pool, count)) if short else pool
 
 
-def _batches(path: Path, block: RequestsBlock, gateways: Sequence[str]) -> Iterator[Batch]:
+def _batches(path: Path, block: RequestsBlock) -> Iterator[Batch]:
     mapped = list(map(heading, block.columns.values()))
     expected = [*mapped, *_OURS, *google.EVENT_COLUMNS, *google.SIZE_COLUMNS, *alibaba.POD_COLUMNS]
     tiers: dict[str, str] = {value.casefold(): tier for value, tier in block.tiers.items()}
@@ -86,11 +92,11 @@ def _batches(path: Path, block: RequestsBlock, gateways: Sequence[str]) -> Itera
             if "id" not in cells.columns:
                 file = file or sha256_of(path)[:16]
                 cells.columns["id"] = [f"{file}/{row}" for row in range(rows, rows + len(cells))]
-            yield _mapped(cells, tiers, gateways)
+            yield _mapped(cells, tiers)
         rows += len(cells)
 
 
-def _mapped(cells: Cells, tiers: dict[str, str], gateways: Sequence[str]) -> Batch:
+def _mapped(cells: Cells, tiers: dict[str, str]) -> Batch:
     if "cpu" not in cells.columns:
         raise InputError(
             f"{cells.source}: neither Google instance events nor Alibaba pods, and it has no column 'cpu'; "
@@ -107,5 +113,5 @@ def _mapped(cells: Cells, tiers: dict[str, str], gateways: Sequence[str]) -> Bat
         codes = TIER_CODES | {value: TIER_CODES[tier] for value, tier in tiers.items()}
         table["tier"] = cells.codes("tier", codes, any_case=True)
     if "gateway" in cells.columns:
-        table["gateway"] = cells.codes("gateway", {name: code for code, name in enumerate(gateways)})
+        table["gateway"] = np.array(cells.labels("gateway"))
     return Batch(cells.labels("id"), table, unusable)

@@ -155,10 +155,20 @@ def test_any_csv_is_read_through_a_mapping(write):
 
 def test_memory_follows_the_sample_and_not_the_file(write):
     peaks = []
-    for rows in (100, 45_000, 180_000):  # the first only loads what is imported late
+    for rows in (100, 10_000, 60_000):  # the first only loads what is imported late
         trace = write(f"{rows}.csv", "id,cpu\n" + "".join(f"{row},1\n" for row in range(rows)))
         tracemalloc.start()
         sampled(trace, count=50)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_a_stored_sample_is_the_same_and_follows_the_file(write):
+    trace = write("g.csv", "gateway,cpu\ng2,1\ng1,2\n")
+    document = {"nodes": {}, "paths": {"gateways": 2}, "requests": {"trace": trace, "count": 2}}
+    first, again = from_document(document), from_document(document)
+    assert (first.requests.digest, first.notes) == (again.requests.digest, again.notes)
+    assert dict(zip(again.requests.cpu, again.requests.gateway, strict=True)) == {1: 1, 2: 0}
+    write("g.csv", "gateway,cpu\ng2,1\ng1,3\n")
+    assert sorted(from_document(document).requests.cpu) == [1, 3]

@@ -1,0 +1,22 @@
+"""Every benchmark, one after another: `python -m benchmarks [--quick] [--trace PATH]`."""
+
+import subprocess
+import sys
+
+from benchmarks import harness
+
+NAMES = ("quality", "optimum", "bridge", "engine", "fdqn_speed", "whales", "sweep", "traces", "commands")
+
+
+def main() -> int:
+    harness.parser(__doc__).parse_args()
+    failed = [
+        name for name in NAMES if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]])
+    ]
+    if failed:
+        print(f"These benchmarks failed: {', '.join(failed)}", file=sys.stderr)
+    return len(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -7,15 +7,15 @@ import numpy as np
 from policies.interface import Task
 from policies.learner import Learner
 from policies.modelfile import Arrays
-from policies.wodrl.panel import PROBLEMS, Panel, episodes
+from policies.wodrl.panel import PROBLEMS, Panel, episodes, problem_of
 from policies.wodrl.settings import TableSettings, WhaleSettings
 from policies.wodrl.tables import Lesson, estimate, new_tables
 from policies.wodrl.whales import Pod
+from scenarios.episode import Episode
 from scenarios.model import UNPLACED, Floats
 from scenarios.view import Nodes, Request
 
 S = TypeVar("S", bound=TableSettings)
-_PRACTICE = 3  # a round of level one plays this many times the requests that judge one whale
 
 
 class _Tabular(Learner[S]):
@@ -27,7 +27,7 @@ class _Tabular(Learner[S]):
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
-        problem = PROBLEMS[task.objective](task.topology, task.requests)
+        problem = problem_of(task)
         self.tables, self._layout = new_tables(self._table_count, problem.cells), problem.layout
         self.whale: Floats = np.zeros(problem.dimensions)
 
@@ -43,11 +43,15 @@ class _Tabular(Learner[S]):
         self._panel = None
 
     def misfit(self, task: Task) -> str | None:
-        return PROBLEMS[task.objective](task.topology, task.requests).misfit(self._layout)
+        return problem_of(task).misfit(self._layout)
 
     def begin(self, task: Task) -> None:
-        problem = PROBLEMS[task.objective](task.topology, task.requests)
-        self._place = problem.placer(estimate(self.tables), self.whale)
+        problem, table = problem_of(task), estimate(self.tables)
+        self._place = problem.placer(table, self.whale)
+        # A decision on the side compiles the kernel now, so that it does not count as thinking time.
+        idle = np.zeros(len(task.topology), np.int64), np.zeros(len(task.topology))
+        first = Episode(task.topology, task.requests.take(np.arange(1))).observe(lambda: idle)
+        problem.placer(table, self.whale)(*first)
 
     def place(self, request: Request, nodes: Nodes) -> int | None:
         node = self._place(request, nodes)
@@ -56,8 +60,9 @@ class _Tabular(Learner[S]):
     def _practise(self, task: Task, index: int, rounds: int) -> None:
         settings, rng = self.settings, task.rng(index)
         lesson = Lesson(settings.exploration * (1 - index / rounds), settings.discount, settings.patience)
-        for problem, requests in episodes(task, _PRACTICE * settings.effort, rng):
-            problem.practise(requests, self.tables, lesson, rng.random((len(requests), 3)))
+        problem, traffic = episodes(task, PROBLEMS[task.objective].practice * settings.effort, rng)
+        for requests in traffic:
+            problem.practise(requests, self.tables, lesson, rng)
 
     def _judges(self, task: Task) -> Panel:
         if self._panel is None:
@@ -79,7 +84,7 @@ class DoubleQ(_Tabular[TableSettings]):
 
 
 class ExpectedSarsa(_Tabular[TableSettings]):
-    """Expected SARSA on the same states: a stand-in for the unspecified agent that the paper compares with."""
+    """Expected SARSA on the same states: a stand-in for the agent that the paper compares with."""
 
     name = "expected-sarsa"
     Settings = TableSettings
@@ -106,9 +111,7 @@ class WODRL(_Tabular[WhaleSettings]):
         if self._pod is None:
             self._pod = Pod.around(self.whale, self.settings.whales, losses, rng)
         else:
-            self._pod = self._pod.hunt(
-                2 * index / self.rounds - 1 if index > table_rounds else 0, losses, rng
-            )
+            self._pod = self._pod.hunt(max(2 * index / self.rounds - 1, 0), losses, rng)
         self.whale = self._pod.best
         return self._point(task) | {"level": 2}
 

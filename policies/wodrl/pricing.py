@@ -4,41 +4,37 @@ A step's reward is minus the cost and the congestion charge of the node taken. T
 node's CPU and memory, and so learns what a unit of each is worth. A run's prices open at those values.
 """
 
+import zlib
+
 import numpy as np
 from numba import njit
 
 from policies.congestion import Market, Rates, opened, quote, volumes
 from policies.rollout import Rollout, book, show
-from policies.wodrl.problem import Placer, Plays, reopened
-from policies.wodrl.tables import ACTION, Lesson, estimate, explore, update
+from policies.wodrl.problem import Placer, Plays, Problem, reopened
+from policies.wodrl.tables import ACTION, Lesson, explore, update
 from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
 _RATES = 4  # a whale scales this many `Rates`, and then each tier's CPU and memory prices
 
 
-class Pricing:
+class Pricing(Problem):
     dimensions = _RATES + 2 * len(TIERS)
+    work, overhead, practice = 4e6, 100, 3
 
-    def __init__(self, topology: Topology, expected: Requests) -> None:
-        self._topology, self._market = topology, Market.of(topology, expected)
-        self.cells, self.layout = 2 * len(topology), topology.tier
+    def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
+        self._topology, self._market = topology, Market.of(topology, expected, horizon)
+        self.cells = 2 * len(topology)
+        self.layout = np.c_[topology.tier, [zlib.crc32(name.encode()) for name in topology.names]]
 
     def misfit(self, layout: Ints) -> str | None:
         if len(layout) != len(self.layout):
             return f"it holds prices for {len(layout)} nodes, not {len(self.layout)}"
-        for node in np.flatnonzero(layout != self.layout):
-            name, was, now = self._topology.names[node], TIERS[layout[node]], TIERS[self.layout[node]]
-            return f"node {name} is in the {now} tier, and the node in its place in training was in the {was} tier"
+        for node in np.flatnonzero((layout != self.layout).any(axis=1)):
+            name = self._topology.names[node]
+            return f"it holds a price for each node, and had another name or tier in the place of {name}"
         return None
-
-    def practise(self, requests: Requests, tables: Floats, lesson: Lesson, draws: Floats) -> None:
-        self._play(requests, estimate(tables), np.zeros((1, self.dimensions)), tables, lesson, draws)
-
-    def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
-        return self._play(
-            requests, table, whales, np.empty((0, 0, 2)), Lesson(0.0, 0.0, 0.0), np.empty((0, 3))
-        )
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
         (prices,), (rates,) = self._decode(table, whale[None])
@@ -46,9 +42,8 @@ class Pricing:
 
         def place(request: Request, nodes: Nodes) -> int:
             needs = request.gateway_index, request.tier_index, request.cpu, request.memory, request.duration
-            return _choose(
-                market, rates, *needs, nodes.free_cpu, nodes.free_memory, nodes.fits, nodes.cost, charge
-            )
+            live = nodes.free_cpu, nodes.free_memory, nodes.fits, nodes.cost
+            return _choose(market, rates, *needs, *live, charge)
 
         return place
 
@@ -58,13 +53,12 @@ class Pricing:
         for tier in np.unique(tiers):  # only differences within a tier steer anything
             prices[tiers == tier] -= prices[tiers == tier].min(axis=0)
         scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), len(TIERS), 2)
-        return np.ascontiguousarray(prices * scales[:, tiers]), np.array(Rates()[:_RATES]) * 4.0 ** whales[
-            :, :_RATES
-        ]
+        rates = np.array(Rates()[:_RATES]) * 8.0 ** whales[:, :_RATES]
+        return np.ascontiguousarray(prices * scales[:, tiers]), rates
 
-    def _play(self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson) -> Plays:
+    def _run(self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson) -> Plays:
         rollout = Rollout.of(self._topology, requests)
-        return Plays(*_play(rollout, self._market, *self._decode(table, whales), *learning))
+        return Plays(*_run(rollout, self._market, *self._decode(table, whales), *learning))
 
 
 @njit(cache=True)
@@ -133,7 +127,7 @@ def _learn(
 
 
 @njit(cache=True, nogil=True)
-def _play(
+def _run(
     rollout: Rollout,
     unused: Market,
     prices: Floats,
@@ -155,9 +149,8 @@ def _play(
         for turn, row in enumerate(rows):
             show(ledger, turn, fits, cost)
             needs = row.gateway, row.tier, row.cpu, row.memory, row.duration
-            node = _choose(
-                market, rates[whale], *needs, ledger.cpu_room, ledger.memory_room, fits, cost, charge
-            )
+            live = ledger.cpu_room, ledger.memory_room, fits, cost
+            node = _choose(market, rates[whale], *needs, *live, charge)
             if len(draws) and node != UNPLACED:
                 node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
                 step = volumes(market, row.tier, row.cpu, row.memory, row.duration), fits, cost, charge, node

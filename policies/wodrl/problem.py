@@ -1,13 +1,19 @@
 """What the learners need to know of an objective."""
 
-from typing import ClassVar, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
 
+import numpy as np
 from numba import njit
 
 from policies.rollout import Rollout
-from policies.wodrl.tables import Lesson
+from policies.wodrl.tables import Lesson, estimate, new_tables
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
+
+Placer = Callable[[Request, Nodes], int]
+"""Gives a node's index, or `UNPLACED`."""
 
 
 class Plays(NamedTuple):
@@ -17,37 +23,41 @@ class Plays(NamedTuple):
     totals: Floats  # per whale, the objective summed over the requests
 
 
-class Placer(Protocol):
-    def __call__(self, request: Request, nodes: Nodes, /) -> int:
-        """A node's index, or `UNPLACED`."""
-
-
-class Problem(Protocol):
+class Problem(ABC):
     """One objective on one topology. A policy is a `table` and a `whale`; zeros give the untrained one."""
 
-    dimensions: ClassVar[int]
-    """The length of a whale."""
+    dimensions: ClassVar[int]  # the length of a whale
+    work: ClassVar[float]  # requests x (nodes + overhead) that judge one whale in one round
+    overhead: ClassVar[int]  # the fixed work of playing a request, in nodes
+    practice: ClassVar[float]  # how many times that work a round of level one plays
+    cells: int  # the length of a table
+    layout: Ints  # what a table assumes of the topology
 
-    cells: int
-    """The length of a table."""
+    @abstractmethod
+    def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
+        """Get ready for runs of `horizon` requests like the `expected` ones, which set the units."""
 
-    layout: Ints
-    """What a table assumes of the topology."""
-
-    def __init__(self, topology: Topology, expected: Requests) -> None:
-        """Take the units, and what else a policy may know in advance, from requests like the coming ones."""
-
+    @abstractmethod
     def misfit(self, layout: Ints) -> str | None:
         """Why a table that was learnt under `layout` is of no use here, if it is not."""
 
-    def practise(self, requests: Requests, tables: Floats, lesson: Lesson, draws: Floats) -> None:
-        """Play one episode and learn from each step. `draws` is uniform, requests x (explore, node, coin)."""
+    @abstractmethod
+    def placer(self, table: Floats, whale: Floats) -> Placer:
+        """The policy for one real run. It decides with the same kernel as `play`."""
 
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
         """Play the requests once for each whale, all in one compiled call."""
+        return self._run(requests, table, whales, new_tables(0, 0), Lesson(0.0, 0.0, 0.0), np.empty((0, 3)))
 
-    def placer(self, table: Floats, whale: Floats) -> Placer:
-        """The same policy for one real run."""
+    def practise(self, requests: Requests, tables: Floats, lesson: Lesson, rng: np.random.Generator) -> None:
+        """Play the requests by the tables as they are now, and update them after each step."""
+        draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
+        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), tables, lesson, draws)
+
+    @abstractmethod
+    def _run(
+        self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson
+    ) -> Plays: ...
 
 
 @njit(cache=True)

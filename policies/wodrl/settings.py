@@ -12,10 +12,10 @@ class TableSettings(Block):
     effort: float = Field(1.0, gt=0, le=100)
     """Scales how many requests are played in each round."""
 
-    exploration: float = Field(0.02, ge=0, le=1)
+    exploration: float = Field(0.01, ge=0, le=1)
     """Epsilon in the first round: the chance of taking a random node that fits. It falls linearly."""
 
-    discount: float = Field(0.9, ge=0, lt=1)
+    discount: float = Field(0.97, ge=0, lt=1)
     """Gamma. On `response_time` it applies over as many arrivals as the tier has nodes."""
 
     patience: float = Field(5.0, gt=0)

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
 from benchmarks.families import family
 from benchmarks.harness import SEED, best_time, parser, print_table
 from bridge.engines import open_engine, require_ifogsim
-from bridge.jvm.child import OPTIONS
+from bridge.jvm.child import OPTIONS, ChildEngine, java_command
 from bridge.jvm.ifogsim import find_ifogsim
 from bridge.jvm.jar import class_path, compile_jar, joined
 from bridge.jvm.jdk import find_jdk
@@ -31,7 +31,7 @@ ROUNDS = 12
 
 
 class PlainPolicy:
-    """Each way ends with the same two arrays that the bridge gives a policy."""
+    """Each way that has state ends with arrays, as the bridge does."""
 
     class Java:
         implements = ("Baselines$Policy",)
@@ -40,8 +40,8 @@ class PlainPolicy:
         return 0
 
     def json(self, message: str) -> int:
-        nodes = json.loads(message)
-        np.array(nodes["running"]), np.array(nodes["backlog"])
+        for column in json.loads(message).values():
+            np.array(column)
         return 0
 
     def proxies(self, nodes: Any) -> int:
@@ -73,35 +73,24 @@ def play(engine: Engine, scenario: Scenario) -> Callable[[], object]:
     return lambda: Player(scenario.topology, scenario.requests, least_loaded).play(engine)
 
 
-def decision(baselines: Any, engine: Engine, count: int, nodes: int) -> Row:
-    scenario, policy = workload(count, nodes), PlainPolicy()
-    tables = scenario.topology, scenario.requests
-    plan = Player(*tables, least_loaded).play(engine).booking.plan[scenario.requests.order].tolist()
+def decision(baselines: Any, engine: Engine, count: int, nodes: int) -> list[Row]:
+    scenario, policy, few = workload(count, nodes), PlainPolicy(), 1 + count // 400
 
-    def ours() -> None:
-        answers = iter(plan)
+    def look_and_answer(live: Live) -> int:
+        live()
+        return 0
 
-        def look_and_answer(live: Live) -> int:
-            live()
-            return next(answers)
-
-        engine.simulate(*tables, look_and_answer)
-
-    def plain(way: str, calls: int) -> float:
-        return best_time(lambda: getattr(baselines, way)(policy, calls, nodes), 1) / calls
-
+    ways: dict[str, tuple[int, Callable[[], object]]] = {
+        "the bridge": (count, lambda: engine.simulate(scenario.topology, scenario.requests, look_and_answer)),
+        "a bare Py4J call, with no state": (count, lambda: baselines.bare(policy, count)),
+        "JSON of all four live columns": (count, lambda: baselines.json(policy, count, nodes, 4)),
+        "JSON of running and backlog only": (count, lambda: baselines.json(policy, count, nodes, 2)),
+        "proxies for running and backlog": (few, lambda: baselines.proxies(policy, few, nodes)),
+    }
     # The ways take turns, so that a busy spell of the machine hits them alike.
-    rounds = [
-        (
-            best_time(ours, 1) / count,
-            plain("bare", count),
-            plain("json", count),
-            plain("proxies", 1 + count // 400),
-        )
-        for _ in range(ROUNDS)
-    ]
-    bridge, bare, message, proxies = (1e6 * np.min(rounds, axis=0)).tolist()
-    return [nodes, bridge, bare, bridge / bare, message, message / bridge, proxies, proxies / bridge]
+    rounds = [[1e6 * best_time(work, 1) / calls for calls, work in ways.values()] for _ in range(ROUNDS)]
+    times = np.min(rounds, axis=0).tolist()
+    return [[nodes, way, each, each / times[0]] for way, each in zip(ways, times, strict=True)]
 
 
 def whole_run(command: list[str], count: int) -> Row:
@@ -113,7 +102,7 @@ def whole_run(command: list[str], count: int) -> Row:
 
     def bare() -> None:
         with plain_py4j(command) as baselines:
-            baselines.bare(PlainPolicy(), count, 37)
+            baselines.bare(PlainPolicy(), count)
 
     run, floor = best_time(ours), best_time(bare)
     return [count, run, floor, run / floor]
@@ -144,23 +133,16 @@ def main() -> None:
     libraries = class_path(jdk, require_ifogsim())
     with tempfile.TemporaryDirectory() as folder:
         jar = Path(folder, "baselines.jar")
-        compile_jar(jdk, [Path(__file__).parent / "java" / "Baselines.java"], libraries, jar)
+        compile_jar(jdk, sorted(Path(__file__).parent.glob("java/*.java")), libraries, jar)
         command = [jdk.java, *OPTIONS, "-cp", joined([jar, *libraries]), "Baselines"]
-        with plain_py4j(command) as baselines, open_engine("ifogsim") as engine:
+        bridge_only = java_command(jdk, [jar, *libraries], stock=False, main="BridgeOnly")
+        with plain_py4j(command) as baselines, closing(ChildEngine("ifogsim", bridge_only)) as engine:
             print_table(
-                "One decision with live state, in microseconds (ours includes simulating the request)",
-                [
-                    "nodes",
-                    "bridge",
-                    "bare call",
-                    "bridge / bare",
-                    "JSON",
-                    "JSON / bridge",
-                    "proxies",
-                    "proxies / bridge",
-                ],
-                (decision(baselines, engine, count // 8, nodes) for nodes in (37, 100)),
+                "One decision with live state, in microseconds",
+                ["nodes", "way", "time", "time / the bridge's"],
+                (row for nodes in (37, 100) for row in decision(baselines, engine, count // 8, nodes)),
             )
+        with open_engine("ifogsim") as engine:
             print_table(
                 "Ten times the requests in iFogSim with least-loaded, in seconds",
                 ["nodes", "load", f"{count:,} requests", f"{10 * count:,} requests", "ratio"],

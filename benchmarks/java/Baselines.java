@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Scanner;
+import java.util.stream.Stream;
 import org.json.simple.JSONValue;
 import py4j.ClientServer;
 import py4j.DefaultGatewayServerListener;
@@ -16,6 +17,7 @@ import py4j.Py4JServerConnection;
 
 /** What benchmarks/bridge.py compares with: plain Py4J in its fastest mode, and iFogSim with no Python. */
 public final class Baselines {
+    private static final List<String> LIVE = List.of("running", "backlog", "free_cpu", "free_memory");
     private final Random random = new Random(1000);
 
     /** A policy in Python, by three ways of showing it the nodes. */
@@ -24,7 +26,7 @@ public final class Baselines {
 
         int json(String nodes);
 
-        int proxies(List<Map<String, Double>> nodes);
+        int proxies(List<Map<String, Number>> nodes);
     }
 
     /** Reads the token from standard input, prints its port, and serves until that input ends. */
@@ -47,32 +49,39 @@ public final class Baselines {
         System.exit(0);
     }
 
-    public void bare(Policy policy, int calls, int nodes) {
+    public void bare(Policy policy, int calls) {
         for (int turn = 0; turn < calls; turn++) {
             policy.bare(turn);
         }
     }
 
-    public void json(Policy policy, int calls, int nodes) {
+    /** Sends the first {@code columns} of the live columns, each as a list. */
+    public void json(Policy policy, int calls, int nodes, int columns) {
         for (int turn = 0; turn < calls; turn++) {
-            List<Integer> running = new ArrayList<>();
-            List<Double> backlog = new ArrayList<>();
-            for (int node = 0; node < nodes; node++) {
-                running.add(random.nextInt(8));
-                backlog.add(random.nextDouble() * 1000);
+            Map<String, List<Number>> state = new HashMap<>();
+            for (String column : LIVE.subList(0, columns)) {
+                state.put(column, Stream.generate(() -> value(column)).limit(nodes).toList());
             }
-            policy.json(JSONValue.toJSONString(Map.of("running", running, "backlog", backlog)));
+            policy.json(JSONValue.toJSONString(state));
         }
     }
 
+    /** Passes a map of running and backlog for each node. */
     public void proxies(Policy policy, int calls, int nodes) {
         for (int turn = 0; turn < calls; turn++) {
-            List<Map<String, Double>> state = new ArrayList<>();
+            List<Map<String, Number>> state = new ArrayList<>();
             for (int node = 0; node < nodes; node++) {
-                state.add(new HashMap<>(Map.of("running", 1.0 * random.nextInt(8), "backlog", random.nextDouble())));
+                state.add(new HashMap<>(Map.of("running", value("running"), "backlog", value("backlog"))));
             }
             policy.proxies(state);
         }
+    }
+
+    private Number value(String column) {
+        if (column.equals("running")) {
+            return random.nextInt(8);
+        }
+        return random.nextDouble() * 1000;
     }
 
     /** Runs a scenario with round robin decided here. Returns how many requests never came back. */

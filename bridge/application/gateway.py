@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
+from tqdm import tqdm
+
 from bridge.application.description import Application
 from bridge.application.planner import Planner
 from bridge.jvm.link import Link, LinkLost
 from bridge.jvm.rendezvous import await_java
 from bridge.preparing import Choice
+from bridge.watchdog import watching
 from scenarios.errors import RunError
 from scenarios.results import ResultFolder, write_csv, write_json
 from scenarios.validation import validated
@@ -19,13 +22,15 @@ _LOOPS = ("application", "loop", "completed", "delay")
 _NODES = ("node", "energy", "cost")
 
 
-def serve(place: Callable[[Any, Any], Any], choice: Choice, folder: ResultFolder) -> dict[str, Any]:
+def serve(
+    place: Callable[[Any, Any], Any], choice: Choice, folder: ResultFolder, timeout: float
+) -> dict[str, Any]:
     """Wait for the application and see it through. Returns what summary.json holds."""
     planner = Planner(place)
     with closing(await_java("application", "Start your iFogSim application.")) as link:
         link.greet()
         try:
-            summary = _save(_converse(link, planner), planner, choice, folder)
+            summary = _save(_converse(link, planner, timeout), planner, choice, folder)
         except LinkLost:
             raise RunError(
                 "the application ended before its simulation did, so it has no results; see its own output"
@@ -37,14 +42,16 @@ def serve(place: Callable[[Any, Any], Any], choice: Choice, folder: ResultFolder
     return summary
 
 
-def _converse(link: Link, planner: Planner) -> dict[str, Any]:
+def _converse(link: Link, planner: Planner, timeout: float) -> dict[str, Any]:
     """Plan each application that Java asks about. Its last call, left unanswered, has the results."""
     while True:
         method, (message,) = link.receive()
         if method == "report":
             return json.loads(message)
         application = validated(Application, json.loads(message), "the iFogSim application")
-        link.answer(json.dumps(planner.plan(application)))
+        with watching(planner, tqdm(disable=True), timeout):
+            plan = planner.plan(application)
+        link.answer(json.dumps(plan))
 
 
 def _save(results: dict[str, Any], planner: Planner, choice: Choice, folder: ResultFolder) -> dict[str, Any]:

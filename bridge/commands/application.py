@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import Any
 
+from bridge.commands.options import add_timeout
 from scenarios.arguments import add_output_arguments
 from scenarios.errors import InputError
 
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--policy", metavar="P", help="a simple rule's name, or FILE.py:NAME")
     action.add_argument("--jar", action="store_true", help="print the path of the jar to add to your project")
     action.add_argument("--classpath", action="store_true", help="print a class path of that jar and iFogSim")
+    add_timeout(parser)
     add_output_arguments(parser)
 
 
@@ -24,10 +26,11 @@ def run(args: argparse.Namespace) -> None:
         return
 
     from bridge.application.gateway import serve
-    from bridge.preparing import Choice, learns
+    from bridge.preparing import Choice, learns, seed_globals
     from policies.registry import make_policy
     from scenarios.results import ResultFolder
 
+    seed_globals(0, "make")
     policy = make_policy(args.policy)
     if learns(policy) or args.policy == "priced":
         raise InputError(
@@ -35,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
             "Use a simple rule, or a policy of your own that needs no training"
         )
     folder = ResultFolder(args.out, "application", args.policy, args.overwrite)
-    _print_summary(serve(policy.place, Choice(args.policy), folder))
+    seed_globals(0, "run")
+    _print_summary(serve(policy.place, Choice(args.policy), folder, args.timeout))
     print(f"Results are in {folder.path}", file=sys.stderr)
 
 

@@ -24,10 +24,12 @@ _EXIT_SECONDS = 3
 _LINES_KEPT = 60
 
 
-def java_command(jdk: Jdk, class_path: Sequence[Path], stock: bool) -> list[str]:
+def java_command(
+    jdk: Jdk, class_path: Sequence[Path], stock: bool, main: str = "fogbridge.ifogsim.Main"
+) -> list[str]:
     # Only the stock device computes enough to repay the optimising compiler, which competes with Python.
     compiler = [] if stock else ["-XX:TieredStopAtLevel=1"]
-    return [jdk.java, *OPTIONS, *compiler, "-cp", joined(class_path), "fogbridge.ifogsim.Main", "--child"]
+    return [jdk.java, *OPTIONS, *compiler, "-cp", joined(class_path), main, "--child"]
 
 
 class Jvm:

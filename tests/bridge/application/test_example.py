@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import sys
 
 import pytest
 
@@ -11,6 +10,7 @@ from bridge.engines import require_ifogsim
 from bridge.jvm.jar import class_path, compile_jar, joined
 from bridge.jvm.jdk import find_jdk
 from tests.bridge.jvm.support import ROOT, ending, read_until
+from tests.helpers import FOGBRIDGE, cli
 
 pytestmark = pytest.mark.ifogsim
 EXAMPLE = ROOT / "examples" / "application"
@@ -49,19 +49,10 @@ def java(tmp_path_factory):
 
 @pytest.fixture
 def both(launch, java, own_cache, tmp_path):
-    def both(policy, variant="Greenhouse"):
+    def both(policy, variant="Greenhouse", *more):
         application = launch([*java, variant])
         read_until(application, "Waiting for `fogbridge application`")
-        command = [
-            sys.executable,
-            "-m",
-            "bridge",
-            "application",
-            "--policy",
-            policy,
-            "--out",
-            tmp_path / "out",
-        ]
+        command = [*FOGBRIDGE, "application", "--policy", policy, "--out", tmp_path / "out", *more]
         gateway = launch(command)
         read_until(gateway, "Start your iFogSim application")
         return ending(gateway), ending(application)
@@ -116,6 +107,17 @@ def test_one_gateway_serves_all_the_applications_of_a_simulation(both):
 def test_an_application_that_quits_early_leaves_no_results(both, tmp_path):
     (status, said), _ = both("nearest", "Quits")
     assert status == 1 and "ended before its simulation did" in said and not (tmp_path / "out").exists()
+
+
+def test_a_policy_that_hangs_stops_both_sides_at_the_timeout(both, tmp_path):
+    (tmp_path / "slow.py").write_text("def place(request, nodes):\n    while True: pass\n", encoding="utf-8")
+    (status, said), (java_status, _) = both(f"{tmp_path / 'slow.py'}:place", "Greenhouse", "--timeout", "0.3")
+    assert (status, java_status) == (1, 1) and "timeout of 0.3 s" in said and "module 'filter'" in said
+
+
+@pytest.mark.parametrize("policy", ["wodrl", "priced", "optimal"])
+def test_a_policy_that_needs_a_scenario_is_refused(policy, capsys):
+    assert cli("application", "--policy", policy) == 2 and "scenario" in capsys.readouterr().err
 
 
 def test_a_policys_exception_stops_both_sides_with_the_cause(both, tmp_path):

@@ -51,7 +51,7 @@ def step_time(scenario: Path, engine: str, multi: bool) -> str:
         env.step(env.last()[0]["action_mask"].argmax() if multi else np.argmax(env.action_masks()))
     seconds = time.perf_counter() - start
     env.close()
-    return f"{seconds / steps * 1e6:.0f} µs"
+    return f"{seconds / steps * 1e6:.0f} \N{MICRO SIGN}s"
 
 
 def commands(scenario: Path, quick: bool) -> Iterator[str]:

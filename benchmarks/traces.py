@@ -15,8 +15,10 @@ OURS = "import sys; from scenarios.loading import load_scenario; load_scenario(s
 PANDAS = r"""
 import sys, pandas as pd
 events = pd.read_csv(sys.argv[1], usecols=["collection_id", "instance_index", "priority", "resource_request"])
-events[["cpu", "memory"]] = events["resource_request"].str.extract(r"'cpus': (.+), 'memory': ([\d.e-]+)").astype(float)
-events[events["cpu"] > 0].drop_duplicates(["collection_id", "instance_index"]).sample(2 * int(sys.argv[2]), replace=True)
+sizes = events["resource_request"].str.extract(r"'cpus': (.+), 'memory': ([\d.e-]+)")
+events[["cpu", "memory"]] = sizes.astype(float)
+instances = events[events["cpu"] > 0].drop_duplicates(["collection_id", "instance_index"])
+instances.sample(2 * int(sys.argv[2]), replace=True)
 """
 
 

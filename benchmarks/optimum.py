@@ -29,7 +29,7 @@ SOLVERS = ("PULP_CBC_CMD", "HiGHS")
 
 
 class Case(NamedTuple):
-    count: int
+    requests: int
     load: float
     limit: float  # seconds
     gap: float  # at which a run may stop
@@ -51,7 +51,7 @@ RACES = [Case(1000, 0.95, 20, 1e-3, 3), Case(5000, 0.95, 20, 1e-3)]
 
 def scenarios(case: Case, trace: Path | None) -> Iterator[Scenario]:
     for seed in range(harness.SEED, harness.SEED + case.seeds):
-        yield family(case.family, case.count, seed, trace, {"nodes.load": dict.fromkeys(TIERS, case.load)})
+        yield family(case.family, case.requests, seed, trace, {"nodes.load": dict.fromkeys(TIERS, case.load)})
 
 
 def _solve_textbook(
@@ -106,7 +106,7 @@ def targets(cases: list[Case], trace: Path | None) -> Iterator[list[object]]:
             if case.textbook:
                 plan = optimise(scenario.topology, scenario.requests, case.limit, gap=1e9).plan
                 others = [textbook(scenario, plan, ours["cost_bound"], name, case)[1] for name in SOLVERS]
-            label = f"{case.count:,}{' with leases' * (case.family == 'leases')}, load {case.load:g}"
+            label = f"{case.requests:,}{' with leases' * (case.family == 'leases')}, load {case.load:g}"
             admitted = f"{ours['admitted']:,} / {ours['admitted_bound']:,}"
             yield [
                 label,
@@ -137,7 +137,7 @@ def races(cases: list[Case], trace: Path | None) -> Iterator[list[object]]:
             reached = ours.admitted == ours.admitted_bound and ours.gap <= case.gap
             mine = f"{seconds:.2f} s" if reached else f"{ours.gap:.1e} at {case.limit:g} s"
             yield [
-                case.count,
+                case.requests,
                 str(scenario.seed),
                 mine,
                 *(words for _, words in others),

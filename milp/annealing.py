@@ -125,11 +125,16 @@ class _State:
         """Try a change for each request, so many times. After each time, fines `rise` or `fall`."""
         tables = self._cost, self._toll, self._favourites, self._size, self._span, self._price
         state = self._choice, self._excess, self._fine, self._luck * temperature
-        terms = float(toll_share), float(rise), float(fall), self._least_fine, focus
+        terms: tuple[float, float, float, float] = (
+            float(toll_share),
+            float(rise),
+            float(fall),
+            self._least_fine,
+        )
         visits = times * len(self._choice)
         stride = max(1, int(_STEPS_PER_CALL * len(self._choice) / self._steps_per_sweep / focus))
         for begin in range(0, visits, stride):
             if self._budget.spent:
                 return
             end, seed = min(begin + stride, visits), int(self._rng.integers(2**62))
-            try_changes(*tables, *state, *terms, begin, end, seed)
+            try_changes(*tables, *state, *terms, focus, begin, end, seed)

@@ -21,8 +21,8 @@ class Budget:
 
     @property
     def nearly_spent(self) -> bool:
-        """Too little is left to begin what cannot be interrupted."""
-        return self.left < 0.25
+        """Too little is left to wait for Numba's compiler, which nothing interrupts."""
+        return self.left < 1.5
 
     def stop(self) -> None:
         self._deadline = min(self._deadline, monotonic())

@@ -36,7 +36,7 @@ def solve(args: argparse.Namespace, deadline: float) -> None:
     if args.export:
         deadline -= export.seconds_needed(topology, requests, len(args.export), deadline - monotonic() + 1.5)
     options = {name: getattr(args, name) for name in ("time_limit", "gap", "strict", "solver")}
-    with folder.writing([scenario], options) as stage:
+    with folder.writing(_worth_copying(scenario, deadline), options, inputs=scenario.inputs) as stage:
         with _progress(deadline) as show:
             solution = optimise(
                 topology,
@@ -77,6 +77,17 @@ def _read(args: argparse.Namespace, deadline: float) -> Scenario:
             f"{args.scenario}: reading it takes more than {args.time_limit:g} s; raise --time-limit"
         )
     return result.result()
+
+
+def _worth_copying(scenario: Scenario, deadline: float) -> list[Scenario]:
+    """The scenario, unless writing it beside the result would leave the search too little of the limit."""
+    needed = 4e-6 * (len(scenario.requests) + len(scenario.training_requests))
+    if needed < max(0.5, (deadline - monotonic()) / 2):
+        return [scenario]
+    print(
+        "The time limit is too short to copy the scenario, so this result cannot be rerun.", file=sys.stderr
+    )
+    return []
 
 
 @contextmanager

@@ -1,4 +1,6 @@
-"""The annealing's inner loop. It is one function of plain loops, because that compiles in a second."""
+"""The annealing's inner loop. It is one function of plain loops, because that compiles fastest."""
+
+from pathlib import Path
 
 import numpy as np
 from numba import njit
@@ -6,6 +8,12 @@ from numba import njit
 from scenarios.model import Floats, Ints
 
 LUCK = 1024
+
+
+def compiled() -> bool:
+    """Whether Numba's cache has the kernel as it now stands."""
+    indexes = Path(str(try_changes.stats.cache_path)).glob("moves.try_changes-*.nbi")
+    return any(index.stat().st_mtime >= Path(__file__).stat().st_mtime for index in indexes)
 
 
 @njit(cache=True, nogil=True)

@@ -16,7 +16,7 @@ from milp.dual import solve_dual
 from milp.exact import Core
 from milp.tier import Tier
 from scenarios.ledger import Ledger, has_room
-from scenarios.model import UNPLACED, Ints
+from scenarios.model import UNPLACED, Floats, Ints
 
 _TINY = 400
 """A core of this size goes straight to branch and bound, so that small instances never wait for Numba."""
@@ -38,14 +38,17 @@ class Effort:
 
 def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
     tier = bracket.tier
-    bracket.offer(first_fit(tier, budget))
+    bracket.offer(first_fit(tier, tier.cost, budget))
     bracket.bound_cost(float(np.sort(tier.cost.min(axis=0))[: len(tier) - bracket.may_decline].sum()))
     if bracket.closed(0) or budget.spent:
         return
     search = _Search(bracket, effort, budget)
     search.branch(_TINY, nodes=1000)
     for turn in itertools.islice(itertools.count(), effort.rounds):
-        if search.over or budget.nearly_spent:  # annealing may have to compile, which nothing interrupts
+        if search.over:
+            return
+        if not can_anneal(budget):
+            search.round_prices()
             return
         search.anneal(turn)
         if effort.rounds is None and turn % 3 == 2:
@@ -54,15 +57,20 @@ def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
         search.branch(2 * _TINY, nodes=200)
 
 
-def first_fit(tier: Tier, budget: Budget) -> Ints:
+def can_anneal(budget: Budget) -> bool:
+    """Whether the annealing is compiled, or there is time to compile it."""
+    from milp.moves import compiled
+
+    return not budget.nearly_spent or compiled()
+
+
+def first_fit(tier: Tier, cost: Floats, budget: Budget) -> Ints:
     """Each request in turn takes the cheapest node that has room."""
     ledger, order = Ledger(tier.topology, tier.requests), tier.requests.order
     for request, cpu, memory in zip(order.tolist(), *tier.size[:, order].tolist(), strict=True):
         if budget.left < -_GRACE:
             break
-        costs = np.where(
-            has_room(cpu, memory, ledger.cpu_room, ledger.memory_room), tier.cost[:, request], np.inf
-        )
+        costs = np.where(has_room(cpu, memory, ledger.cpu_room, ledger.memory_room), cost[:, request], np.inf)
         node = int(costs.argmin())
         ledger.book(node if costs[node] < math.inf else UNPLACED)
     return ledger.plan
@@ -87,6 +95,10 @@ class _Search:
     @property
     def over(self) -> bool:
         return self._budget.spent or self._bracket.closed(self._effort.gap)
+
+    def round_prices(self) -> None:
+        tier = self._bracket.tier
+        self._bracket.offer(first_fit(tier, tier.cost + tier.tolls(self._guide.prices), self._budget))
 
     def anneal(self, turn: int) -> None:
         from milp.annealing import anneal, polish

@@ -134,6 +134,13 @@ def test_no_time_at_all_still_gives_a_plan_and_says_it_is_unproven():
     assert solution.admitted > 250
 
 
+def test_with_no_time_to_compile_the_prices_still_give_a_fair_plan(monkeypatch):
+    monkeypatch.setattr(Budget, "nearly_spent", True)
+    monkeypatch.setattr("milp.moves.compiled", lambda: False)
+    monkeypatch.setattr("milp.annealing.try_changes", None)
+    assert solve(family("hot", 3000, seed=1)).gap < 0.04
+
+
 def test_ctrl_c_returns_the_best_plan_after_bounds_that_only_tightened():
     seen = []
 

@@ -59,7 +59,7 @@ def test_annealing_alone_admits_the_most_at_nearly_the_least_cost(load, leases):
 
 def test_polishing_keeps_a_plan_feasible_and_improves_it():
     tier = only_tier(random_scenario(1, requests=200, nodes=5, tiers=1, load=0.8, leases=True))
-    start = tier.book(first_fit(tier, Budget()))
+    start = tier.book(first_fit(tier, tier.cost, Budget()))
     plan = polish(tier, start.plan, 0, Budget())
     polished = tier.book(plan)
     assert (polished.plan == plan).all()

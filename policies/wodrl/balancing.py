@@ -5,7 +5,7 @@ from numba import njit
 
 from policies.rollout import Rollout, book, show
 from policies.wodrl.auction import FUTURE, LEVELS, SITE, TILT, WAIT, auction, learn
-from policies.wodrl.problem import Placer, Plays, Problem, reopened
+from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
 from policies.wodrl.tables import ACTION, Lesson, explore
 from scenarios import clock
 from scenarios.model import TIERS, UNPLACED, Floats, Ints, Requests, Topology
@@ -44,11 +44,11 @@ class Balancing(Problem):
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
         (weights,), (paces,) = self._decode(whale[None])
-        policy = self._sites, table, weights, paces
+        sites = self._sites
 
         def place(request: Request, nodes: Nodes) -> int:
             live = nodes.fits, nodes.running, nodes.backlog, nodes.latency, nodes.bandwidth
-            return auction(*policy, request.length, request.response_size, *live)[0]
+            return auction(sites, table, weights, paces, request.length, request.response_size, *live)[0]
 
         return place
 
@@ -58,10 +58,11 @@ class Balancing(Problem):
         weights[:, WAIT], weights[:, FUTURE] = whales[:, WAIT] ** 3 / 2, (1 + whales[:, FUTURE]) ** 2
         return weights, self._sites["slowness"] ** -whales[:, TILT, None] / self._sites["mips"]
 
-    def _run(self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson) -> Plays:
+    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
         topology = self._topology
         world = Rollout.of(topology, requests), topology.mips, topology.latency, topology.bandwidth
-        return Plays(*_run(*world, self._sites, self._kinds, table, *self._decode(whales), *learning))
+        arguments = *world, self._sites, self._kinds, table, *self._decode(whales), *learning
+        return Plays(*_run(*arguments))
 
 
 @njit(cache=True, nogil=True)
@@ -87,18 +88,18 @@ def _run(
     for whale in range(len(weights)):
         ledger = reopened(rollout, plans[whale])
         jobs, servers = clock.new_clock(len(rows), mips)
-        policy = sites, table, weights[whale], paces[whale]
+        own_weights, own_paces = weights[whale], paces[whale]
         for turn, row in enumerate(rows):
             show(ledger, turn, fits, cost)
             clock.look(jobs, servers, row.arrival, running, backlog)
             live = fits, running, backlog, latency[row.gateway], bandwidth[row.gateway]
-            node, price = auction(*policy, row.length, row.response_size, *live)
+            node, price = auction(sites, table, own_weights, own_paces, row.length, row.response_size, *live)
             if len(draws) and node != UNPLACED:
                 step = row.arrival - learnt_at[row.tier], row.length, price
                 learnt_at[row.tier] = row.arrival
                 for kind in kinds:
                     if kind.tier == row.tier and backlog[node] < _SWAMPED * kind.length:
-                        learn(tables, lesson, draws[turn, 2], kind, weights[whale], *step, actions)
+                        learn(tables, lesson, draws[turn, 2], kind, own_weights, *step, actions)
                 node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
             if book(ledger, turn, node) != UNPLACED:
                 clock.submit(jobs, servers, turn, node, row.arrival + latency[row.gateway, node], row.length)

@@ -51,9 +51,9 @@ class Panel:
         self._by_admitted, self._admission_weight = task.objective == "response_time", admission_weight
 
     def judge(self, table: Floats, whales: Floats) -> Marks:
-        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
             plays = list(pool.map(lambda each: self._problem.play(each, table, whales), self._episodes))
-        admitted = sum((play.plans != UNPLACED).sum(axis=1) for play in plays)
+        admitted = np.sum([(play.plans != UNPLACED).sum(axis=1) for play in plays], axis=0)
         offered = sum(map(len, self._episodes))
         total = np.sum([play.totals for play in plays], axis=0)
         objective = total / (np.maximum(admitted, 1) if self._by_admitted else offered)

@@ -11,7 +11,7 @@ from numba import njit
 
 from policies.congestion import Market, Rates, opened, quote, volumes
 from policies.rollout import Rollout, book, show
-from policies.wodrl.problem import Placer, Plays, Problem, reopened
+from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
 from policies.wodrl.tables import ACTION, Lesson, explore, update
 from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
@@ -43,7 +43,7 @@ class Pricing(Problem):
         def place(request: Request, nodes: Nodes) -> int:
             needs = request.gateway_index, request.tier_index, request.cpu, request.memory, request.duration
             live = nodes.free_cpu, nodes.free_memory, nodes.fits, nodes.cost
-            return _choose(market, rates, *needs, *live, charge)
+            return _choose(market, rates, needs, *live, charge)
 
         return place
 
@@ -56,20 +56,17 @@ class Pricing(Problem):
         rates = np.array(Rates()[:_RATES]) * 8.0 ** whales[:, :_RATES]
         return np.ascontiguousarray(prices * scales[:, tiers]), rates
 
-    def _run(self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson) -> Plays:
+    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
         rollout = Rollout.of(self._topology, requests)
-        return Plays(*_run(rollout, self._market, *self._decode(table, whales), *learning))
+        prices, rates = self._decode(table, whales)
+        return Plays(*_run(rollout, self._market, prices, rates, *learning))
 
 
 @njit(cache=True)
 def _choose(
     market: Market,
     rates: Floats,
-    gateway: int,
-    tier: int,
-    cpu: float,
-    memory: float,
-    duration: float,
+    needs: tuple[int, int, float, float, float],
     cpu_room: Floats,
     memory_room: Floats,
     fits: Bools,
@@ -78,7 +75,7 @@ def _choose(
 ) -> int:
     """The node with the least cost and `charge`, unless the room is better kept for smaller requests."""
     pacing = Rates(rates[0], rates[1], rates[2], rates[3])
-    if quote(market, pacing, gateway, tier, cpu, memory, duration, cpu_room, memory_room, charge) > 1:
+    if quote(market, pacing, *needs, cpu_room, memory_room, charge) > 1:
         return UNPLACED
     chosen, least = UNPLACED, np.inf
     for node in range(len(fits)):
@@ -150,7 +147,7 @@ def _run(
             show(ledger, turn, fits, cost)
             needs = row.gateway, row.tier, row.cpu, row.memory, row.duration
             live = ledger.cpu_room, ledger.memory_room, fits, cost
-            node = _choose(market, rates[whale], *needs, *live, charge)
+            node = _choose(market, rates[whale], needs, *live, charge)
             if len(draws) and node != UNPLACED:
                 node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
                 step = volumes(market, row.tier, row.cpu, row.memory, row.duration), fits, cost, charge, node

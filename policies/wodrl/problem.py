@@ -15,6 +15,9 @@ from scenarios.view import Nodes, Request
 Placer = Callable[[Request, Nodes], int]
 """Gives a node's index, or `UNPLACED`."""
 
+Learning = tuple[Floats, Lesson, Floats]
+"""The tables that learn, how, and three uniform draws per request. With no draws nothing is learnt."""
+
 
 class Plays(NamedTuple):
     """What each whale of a population made of the same requests."""
@@ -47,17 +50,15 @@ class Problem(ABC):
 
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
         """Play the requests once for each whale, all in one compiled call."""
-        return self._run(requests, table, whales, new_tables(0, 0), Lesson(0.0, 0.0, 0.0), np.empty((0, 3)))
+        return self._run(requests, table, whales, (new_tables(0, 0), Lesson(0.0, 0.0, 0.0), np.empty((0, 3))))
 
     def practise(self, requests: Requests, tables: Floats, lesson: Lesson, rng: np.random.Generator) -> None:
         """Play the requests by the tables as they are now, and update them after each step."""
         draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
-        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), tables, lesson, draws)
+        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), (tables, lesson, draws))
 
     @abstractmethod
-    def _run(
-        self, requests: Requests, table: Floats, whales: Floats, *learning: Floats | Lesson
-    ) -> Plays: ...
+    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays: ...
 
 
 @njit(cache=True)

@@ -76,7 +76,7 @@ def _split(key: str) -> list[str]:
     """A dotted key's parts. A policy's name may hold dots itself, as in `policies.mine.py:Greedy.weight`."""
     first, _, rest = key.partition(".")
     if first == "policies" and ":" in rest:
-        module, _, rest = rest.partition(":")
+        module, _, rest = rest.rpartition(":")
         name, *settings = rest.split(".")
         return [first, f"{module}:{name}", *settings]
     return key.split(".")

@@ -33,7 +33,7 @@ _KNOWN = {
     "cost_uncertainty": Quantity("slack", 100, "%"),
     "response_time_mean": Quantity("mean response", unit="s"),
     "response_time_bound": Quantity("alone", unit="s"),
-    "response_time_p95": Quantity("p95 response", unit="s"),
+    **{f"response_time_p{level}": Quantity(f"p{level} response", unit="s") for level in (50, 90, 95, 99)},
     "makespan": Quantity("makespan", unit="s"),
 }
 

@@ -61,7 +61,11 @@ def differences_grid(differences: "pd.DataFrame", baseline: str, objective: Obje
             row += [quantity(metric).show(each["difference"], each["ci95"], signed=True), each["verdict"]]
         rows.append(row)
     return Grid(
-        [f"minus {baseline}", *(word for metric in metrics for word in (quantity(metric).heading, ""))], rows
+        [
+            f"minus {baseline}",
+            *(word for metric in metrics for word in (quantity(metric).heading, "verdict")),
+        ],
+        rows,
     )
 
 

@@ -157,7 +157,7 @@ def main() -> None:
     optimise(warm_up.topology, warm_up.requests, gap=1e-2)  # compiles the annealing, once for all runs
     if cases:
         harness.print_table(
-            "`python -m milp.solve` on CSV tables, start to finish",
+            "`python -m milp.solve` on CSV tables, start to finish; textbook times are only build and solve",
             [
                 "Requests",
                 "Seed",

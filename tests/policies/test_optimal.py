@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
 from benchmarks.families import family
 from milp.optimum import optimise
 from policies.optimal import Optimal
 from scenarios.loading import load_scenario
-from tests.helpers import play, random_scenario
+from tests.helpers import fogbridge, play, random_scenario
 
 
 @pytest.mark.parametrize("leases", [False, True])
@@ -21,6 +23,14 @@ def test_small_is_replayed_at_its_proven_optimum():
     policy = Optimal(scenario)
     assert policy.solution.status == "optimal"
     assert play(scenario, policy.place).booking.cost == policy.solution.cost
+
+
+@pytest.mark.ifogsim
+def test_ifogsim_reproduces_the_solvers_cost(tmp_path):
+    done = fogbridge("run", "small", "--policy", "optimal", "--engine", "ifogsim", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    scenario, summary = load_scenario("small"), json.loads((tmp_path / "summary.json").read_bytes())
+    assert summary["cost"] == pytest.approx(optimise(scenario.topology, scenario.requests).cost, rel=1e-6)
 
 
 def test_a_large_plan_is_replayed_whole_from_the_cache_too():

@@ -11,7 +11,7 @@ import numpy as np
 from milp import store
 from milp.bracket import Bracket
 from milp.budget import Budget
-from milp.optimum import Solution, conclude, excess, narrow_all
+from milp.optimum import Solution, conclude, excess, join, narrow_all
 from milp.search import Effort
 from milp.tier import split
 from scenarios.ledger import candidates, replay
@@ -38,9 +38,17 @@ class Gaps:
 
 def reference(scenario: Scenario, time_limit: float = _BACKSTOP) -> Solution:
     """The solver's plan after a fixed amount of work. On small scenarios it is the optimum."""
-    brackets = [Bracket(tier) for tier in split(scenario.topology, scenario.requests)]
-    _settle(brackets, _REFERENCE, Budget(time_limit))
-    return conclude(scenario.topology, scenario.requests, brackets)
+    budget, topology, requests = Budget(time_limit), scenario.topology, scenario.requests
+    brackets = [Bracket(tier) for tier in split(topology, requests)]
+    _settle(brackets, _REFERENCE, budget)
+    # With the admitted set fixed, the search that grading does may find a cheaper plan.
+    plan = join(brackets, len(requests))
+    same = [Bracket(tier, all_fit=True) for tier in split(topology, requests, plan != UNPLACED)]
+    _settle(same, _COST, budget)
+    plan = join(same, len(requests))
+    for bracket in brackets:
+        bracket.offer(bracket.tier.local(plan))
+    return conclude(topology, requests, brackets)
 
 
 def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps:

@@ -108,11 +108,9 @@ def conclude(
     topology: Topology, requests: Requests, brackets: Sequence[Bracket], interrupted: bool = False
 ) -> Solution:
     """Join the tiers' plans, and have the ledger check the whole."""
-    plan, prices = np.full(len(requests), UNPLACED), np.zeros((2, len(topology), 2))
+    plan, prices = join(brackets, len(requests)), np.zeros((2, len(topology), 2))
     for bracket in brackets:
-        tier = bracket.tier
-        plan[tier.rows] = np.append(tier.nodes, UNPLACED)[bracket.best.plan]
-        prices[:, tier.nodes] = bracket.worth
+        prices[:, bracket.tier.nodes] = bracket.worth
     booking, total = replay(topology, requests, plan), _total(brackets)
     if (booking.plan != plan).any():
         raise RunError("the ledger refused the solver's plan; please report this scenario")
@@ -130,6 +128,14 @@ def conclude(
         prices[1],
         interrupted,
     )
+
+
+def join(brackets: Sequence[Bracket], requests: int) -> Ints:
+    """The tiers' best plans as one plan for so many requests."""
+    plan = np.full(requests, UNPLACED)
+    for bracket in brackets:
+        plan[bracket.tier.rows] = np.append(bracket.tier.nodes, UNPLACED)[bracket.best.plan]
+    return plan
 
 
 def excess(cost: float, bound: float) -> float:

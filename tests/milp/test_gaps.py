@@ -49,6 +49,8 @@ def test_no_policy_beats_the_bounds(name):
         assert 0 <= result.cost_uncertainty <= result.cost_gap
     assert result.admission_gap < 0.002
     assert result.cost_gap < 0.02
+    if name != "leases":
+        assert result.cost_uncertainty == pytest.approx(result.cost_gap)
 
 
 def test_turning_requests_away_does_not_look_cheap():

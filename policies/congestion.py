@@ -7,8 +7,8 @@ A request's *toll* rations admission: above 1, its room is expected to serve mor
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from scenarios.jit import kernel
 from scenarios.ledger import cost_matrix
 from scenarios.model import TIERS, Bools, Floats, Ints, Requests, Topology
 
@@ -64,14 +64,14 @@ class Market(NamedTuple):
         return prices
 
 
-@njit(cache=True)
+@kernel
 def opened(market: Market, base: Floats) -> Market:
     """A copy of an unused market for one run, which starts from the given prices."""
     run, tiers, capacity, _, quoted, members, confined, demand = market
     return Market(run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, demand.copy())
 
 
-@njit(cache=True)
+@kernel
 def volumes(market: Market, tier: int, cpu: float, memory: float, duration: float) -> tuple[float, float]:
     """What a request is charged per unit of a node's CPU price, and of its memory price."""
     typical = market.tiers[tier]
@@ -79,7 +79,7 @@ def volumes(market: Market, tier: int, cpu: float, memory: float, duration: floa
     return scale * cpu / typical.cpu, scale * memory / typical.memory
 
 
-@njit(cache=True)
+@kernel
 def quote(
     market: Market,
     rates: Rates,
@@ -150,7 +150,7 @@ def quote(
     return toll
 
 
-@njit(cache=True)
+@kernel
 def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: float) -> tuple[float, float]:
     """The largest size to admit if the smallest are served first, under the mix that is most binding.
 
@@ -174,7 +174,7 @@ def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: fl
     return binding, limit
 
 
-@njit(cache=True)
+@kernel
 def _record(market: Market, gateway: int, tier: int, cpu: float, memory: float, duration: float) -> None:
     """Add one request to the demand of every pool that it is confined to."""
     typical, stay = market.tiers[tier], _stay(market.run[0], duration)
@@ -187,19 +187,19 @@ def _record(market: Market, gateway: int, tier: int, cpu: float, memory: float, 
                 market.demand[pool, index, level, 1] += size
 
 
-@njit(cache=True)
+@kernel
 def _survey(market: Market, gateway: Ints, tier: Ints, cpu: Floats, memory: Floats, duration: Floats) -> None:
     for row in range(len(cpu)):
         _record(market, gateway[row], tier[row], cpu[row], memory[row], duration[row])
 
 
-@njit(cache=True)
+@kernel
 def _stay(run: np.record, duration: float) -> float:
     """How long a request holds its room, against the mean."""
     return min(duration, run.span) / run.lease if run.turnover else 1.0
 
 
-@njit(cache=True)
+@kernel
 def _held(run: np.record, turns: float) -> float:
     """How many of that many requests in a row still hold their room after the last."""
     return -np.expm1(-run.turnover * turns) / run.turnover if run.turnover else turns

@@ -1,9 +1,9 @@
 """The builtin engine: the clock in Python, with no JVM."""
 
 import numpy as np
-from numba import njit
 
 from scenarios import clock
+from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.timing import Decide, Timing, travel
 
@@ -60,7 +60,7 @@ class BuiltinEngine:
         return run.finish()
 
 
-@njit(cache=True)
+@kernel
 def _catch_up(
     jobs: np.ndarray,
     servers: np.ndarray,

@@ -6,8 +6,8 @@ Jobs wait in skew heaps threaded through the `jobs` array: first by landing time
 """
 
 import numpy as np
-from numba import njit
 
+from scenarios.jit import kernel
 from scenarios.model import Floats, Ints
 from scenarios.timing import INSTANT
 
@@ -19,7 +19,7 @@ SERVER = np.dtype(
 )
 
 
-@njit(cache=True)
+@kernel
 def new_clock(job_count: int, mips: Floats) -> tuple[np.ndarray, np.ndarray]:
     """`(jobs, servers)` with every node idle. `jobs["done"]` is when a job's work ended, or NaN."""
     jobs: np.ndarray = np.zeros(job_count, JOB)
@@ -31,7 +31,7 @@ def new_clock(job_count: int, mips: Floats) -> tuple[np.ndarray, np.ndarray]:
     return jobs, servers
 
 
-@njit(cache=True)
+@kernel
 def submit(jobs: np.ndarray, servers: np.ndarray, job: int, node: int, landing: float, length: float) -> None:
     """Send a job to a node, where it lands at the given time."""
     server = servers[node]
@@ -42,7 +42,7 @@ def submit(jobs: np.ndarray, servers: np.ndarray, job: int, node: int, landing: 
     server.next_event = min(server.next_event, landing)
 
 
-@njit(cache=True)
+@kernel
 def look(jobs: np.ndarray, servers: np.ndarray, time: float, running: Ints, backlog: Floats) -> None:
     """Move every node on to `time`, and fill in `running` and `backlog`."""
     for node, server in enumerate(servers):
@@ -52,7 +52,7 @@ def look(jobs: np.ndarray, servers: np.ndarray, time: float, running: Ints, back
         running[node], backlog[node] = server.running, max(server.backlog - worked, 0.0)
 
 
-@njit(cache=True)
+@kernel
 def drain(jobs: np.ndarray, servers: np.ndarray) -> None:
     """Run until all work is done."""
     for server in servers:
@@ -60,7 +60,7 @@ def drain(jobs: np.ndarray, servers: np.ndarray) -> None:
             _step(jobs, server)
 
 
-@njit(cache=True)
+@kernel
 def _step(jobs: np.ndarray, server: np.record) -> None:
     """Handle one node's next event: a job ends, or else one lands."""
     ends = server.sharing > 0 and _next_end(jobs, server) <= server.next_event
@@ -90,18 +90,18 @@ def _step(jobs: np.ndarray, server: np.record) -> None:
         server.next_event = min(server.next_event, jobs[server.travelling].key)
 
 
-@njit(cache=True)
+@kernel
 def _next_end(jobs: np.ndarray, server: np.record) -> float:
     return server.now + max(jobs[server.working].key - server.virtual, 0.0) * server.sharing / server.mips
 
 
-@njit(cache=True)
+@kernel
 def _push(jobs: np.ndarray, root: int, job: int, key: float) -> int:
     jobs[job].key, jobs[job].left, jobs[job].right = key, _NONE, _NONE
     return _merge(jobs, root, job)
 
 
-@njit(cache=True)
+@kernel
 def _merge(jobs: np.ndarray, first: int, second: int) -> int:
     """The root of the union of two skew heaps."""
     root = tail = _NONE

@@ -6,9 +6,9 @@ Every feature is a ratio among the nodes on offer, so a model depends on neither
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from policies.fdqn.network import Networks, Singles, forward
+from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Objective, Topology
 
 DECLINE, TOLL = 0, 1  # the features of declining; those of a node follow
@@ -41,7 +41,7 @@ class Offer(NamedTuple):
         return cls(*view, topology.mips, np.zeros(count + 1, np.int64), features, networks.scratch())
 
 
-@njit(cache=True)
+@kernel
 def describe(offer: Offer, toll: float, length: float) -> tuple[int, float]:
     """List the actions. Returns their number, and the scale of the features in cost or in seconds."""
     count = 0
@@ -62,7 +62,7 @@ def describe(offer: Offer, toll: float, length: float) -> tuple[int, float]:
     return count, scale
 
 
-@njit(cache=True)
+@kernel
 def greedy(offer: Offer, count: int, networks: Networks, agent: int) -> int:
     """The action, by its row, with the highest Q-value."""
     best, highest = 0, -np.inf
@@ -73,7 +73,7 @@ def greedy(offer: Offer, count: int, networks: Networks, agent: int) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _by_cost(offer: Offer, nodes: Ints) -> float:
     """Cost and charge, less their means, over the root of the sum of their variances."""
     cost = charge = variance = 0.0
@@ -89,7 +89,7 @@ def _by_cost(offer: Offer, nodes: Ints) -> float:
     return scale
 
 
-@njit(cache=True)
+@kernel
 def _by_time(offer: Offer, nodes: Ints, length: float) -> float:
     """Load, speed and travel, against the soonest response that any of the nodes promises."""
     soonest, fastest, crowd = np.inf, 0.0, 0.0
@@ -108,6 +108,6 @@ def _by_time(offer: Offer, nodes: Ints, length: float) -> float:
     return soonest
 
 
-@njit(cache=True)
+@kernel
 def _promise(offer: Offer, node: int, length: float) -> float:
     return (offer.running[node] + 1) * length / offer.mips[node] + offer.travel[node] + TINY

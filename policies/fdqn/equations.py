@@ -1,16 +1,16 @@
 """Eqs. 6-12 of the FDQN paper, and our formulas for W^f and the capacity shares, for which it has none."""
 
 import numpy as np
-from numba import njit
 
 from policies.fdqn.settings import PaperSettings
+from scenarios.jit import kernel
 from scenarios.model import TIERS, Floats, Ints, Topology
 
 FULL = 2.0
 """What the largest node's CPU and memory each count as in Eq. 9, so that its best is log5(2 + 2 + 1) = 1."""
 
 
-@njit(cache=True)
+@kernel
 def capacity_reward(cpu: float, memory: float, weight: float) -> float:
     """Eq. 9, from what Eqs. 6-7 would leave. The exponent is clipped at 1."""
     if cpu >= 0 and memory >= 0:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from numba import njit
-
 from policies.fdqn.equations import capacity_reward
 from policies.fdqn.network import Networks, Singles, forward
 from policies.fdqn.replay import Replay, store
 from policies.rollout import Rollout
+from scenarios.jit import kernel
 from scenarios.ledger import has_room
 from scenarios.model import UNPLACED, Floats, Ints
 
@@ -31,7 +30,7 @@ class Round(NamedTuple):
     epsilon_min: float
 
 
-@njit(cache=True)
+@kernel
 def play(now: Round, rollout: Rollout, networks: Networks, replay: Replay, first: int, last: int) -> None:
     """Take the turns `[first, last)`."""
     rows, plan, room = rollout.rows, rollout.plan, now.room

@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from scenarios.jit import kernel
 from scenarios.model import Ints
 
 Singles = NDArray[np.float32]
@@ -55,7 +55,7 @@ class Networks(NamedTuple):
         return np.zeros((len(self.sizes), self.sizes.max()), np.float32)
 
 
-@njit(cache=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def forward(networks: Networks, agent: int, state: Singles, scratch: Singles) -> Singles:
     """One agent's Q-values for one state, as a view of `scratch`."""
     flat, sizes, agents = networks

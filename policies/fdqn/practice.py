@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from policies.congestion import Market, Rates, quote
 from policies.fdqn.actions import CHARGE, COST, DECLINE, TINY, TOLL, Offer, describe, greedy
@@ -12,10 +10,10 @@ from policies.fdqn.network import Networks, Singles
 from policies.fdqn.replay import Replay, store
 from policies.rollout import Rollout, book, show
 from scenarios import clock
+from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Topology
 from scenarios.timing import travel
 
-register_jitable(travel)
 _RELIEF = 8.0  # the reward for declining, per unit of toll above 1
 
 
@@ -34,7 +32,7 @@ class Diary(NamedTuple):
         return cls(np.zeros(turns, bool), taken, best, np.ones(turns), np.zeros(turns))
 
 
-@njit(cache=True)
+@kernel
 def practise(
     rollout: Rollout,
     market: Market,
@@ -101,7 +99,7 @@ def rewards(diary: Diary, rollout: Rollout, topology: Topology, timed: bool, wai
     return np.where(taken[:, DECLINE], _RELIEF * taken[:, TOLL], -loss) * diary.decided
 
 
-@njit(cache=True)
+@kernel
 def remember(replay: Replay, agent: Ints, taken: Singles, reward: Floats, following: Singles) -> None:
     """Store each transition in its own agent's memory."""
     for turn in range(len(agent)):

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from policies.fdqn.network import Singles
+from scenarios.jit import kernel
 from scenarios.model import Floats, Ints
 
 
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
         return cls(state, np.zeros((agents, size, 1), np.int64), reward, following, weight)
 
 
-@njit(cache=True)
+@kernel
 def store(replay: Replay, agent: int, state: Singles, action: int, reward: float, following: Singles) -> None:
     """Remember a transition, in place of the agent's oldest once its ring is full."""
     row = replay.rows[agent, replay.stored[agent] % replay.rows.shape[1]]
@@ -45,7 +45,7 @@ def store(replay: Replay, agent: int, state: Singles, action: int, reward: float
     replay.stored[agent] += 1
 
 
-@njit(cache=True)
+@kernel
 def sample(replay: Replay, dice: Floats, batch: Batch) -> None:
     """Fill the batch with the transitions that `dice` (agents x batch, in [0, 1)) pick."""
     state, action, reward, following, weight = batch

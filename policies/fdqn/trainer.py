@@ -9,12 +9,12 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from numba import njit
 
 from policies.fdqn.agents import Agents
 from policies.fdqn.network import Singles
 from policies.fdqn.replay import Batch, sample
 from policies.fdqn.settings import Shared
+from scenarios.jit import kernel
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8  # the defaults of `torch.optim.Adam`
 Layers = list[tuple[torch.Tensor, torch.Tensor]]
@@ -90,7 +90,7 @@ def training(agents: Agents, settings: Shared, rng: np.random.Generator) -> Iter
         torch.set_num_threads(threads)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _adam(weights: Singles, gradient: Singles, moments: Singles, step: int, learning_rate: float) -> None:
     """One step of Adam, in one pass over the parameters where torch's operations would take six."""
     first, second = _BETAS

@@ -6,14 +6,11 @@ request, and taking earns the time saved against the going price. Nodes of one k
 """
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from policies.wodrl.tables import Lesson, update
+from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Bools, Floats, Ints
 from scenarios.timing import travel
-
-register_jitable(travel)
 
 LEVELS = 12
 """Backlogs at which values are held, from idle to infinite. Those between them are interpolated."""
@@ -32,7 +29,7 @@ TRAVEL, CROWD, BACKLOG, WAIT, FUTURE, TILT = range(6)
 _PASSED_ON = 0.35
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def auction(
     sites: np.ndarray,
     table: Floats,
@@ -61,7 +58,7 @@ def auction(
     return winner, price
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def learn(
     tables: Floats,
     lesson: Lesson,
@@ -90,14 +87,14 @@ def learn(
         update(tables, lesson, coin, taken, 0.0, following)
 
 
-@njit(cache=True)
+@kernel
 def _delay(weights: Floats, length: float, running: float, backlog: float) -> float:
     """The MI of waiting that a job adds. Jobs that share a processor each wait for the shorter one's work."""
     overlap = min(weights[CROWD] * running * length, weights[BACKLOG] * backlog)
     return length + 2 * overlap + weights[WAIT] * backlog
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _level(site: np.record, backlog: float) -> tuple[int, float]:
     """The cell at or below a backlog, and how far the backlog lies towards the next."""
     level = (LEVELS - 1) * backlog / (backlog + 2 * site.length)
@@ -105,13 +102,13 @@ def _level(site: np.record, backlog: float) -> tuple[int, float]:
     return site.cell + below, level - below
 
 
-@njit(cache=True)
+@kernel
 def _worth(table: Floats, site: np.record, backlog: float) -> float:
     cell, beyond = _level(site, backlog)
     return table[cell] + beyond * (table[cell + 1] - table[cell])
 
 
-@njit(cache=True)
+@kernel
 def _describe(action: np.record, site: np.record, backlog: float, known: float, chance: float) -> None:
     action.cell, action.second = _level(site, backlog)
     action.first, action.known, action.chance = 1 - action.second, known, chance

@@ -1,13 +1,13 @@
 """The `response_time` objective: the lowest bidder gets the request, and none that fits is declined."""
 
 import numpy as np
-from numba import njit
 
 from policies.rollout import Rollout, book, show
 from policies.wodrl.auction import FUTURE, LEVELS, SITE, TILT, WAIT, auction, learn
 from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
 from policies.wodrl.tables import ACTION, Lesson, explore
 from scenarios import clock
+from scenarios.jit import kernel
 from scenarios.model import TIERS, UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.timing import travel
 from scenarios.view import Nodes, Request
@@ -65,7 +65,7 @@ class Balancing(Problem):
         return Plays(*_run(*arguments))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _run(
     rollout: Rollout,
     mips: Floats,

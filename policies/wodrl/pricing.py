@@ -7,12 +7,12 @@ node's CPU and memory, and so learns what a unit of each is worth. A run's price
 import zlib
 
 import numpy as np
-from numba import njit
 
 from policies.congestion import Market, Rates, opened, quote, volumes
 from policies.rollout import Rollout, book, show
 from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
 from policies.wodrl.tables import ACTION, Lesson, explore, update
+from scenarios.jit import kernel
 from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
@@ -62,7 +62,7 @@ class Pricing(Problem):
         return Plays(*_run(rollout, self._market, prices, rates, *learning))
 
 
-@njit(cache=True)
+@kernel
 def _choose(
     market: Market,
     rates: Floats,
@@ -84,7 +84,7 @@ def _choose(
     return chosen
 
 
-@njit(cache=True)
+@kernel
 def _learn(
     tables: Floats,
     lesson: Lesson,
@@ -123,7 +123,7 @@ def _learn(
     return -charge[chosen] / size
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _run(
     rollout: Rollout,
     unused: Market,

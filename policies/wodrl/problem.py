@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from policies.rollout import Rollout
 from policies.wodrl.tables import Lesson, estimate, new_tables
+from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
@@ -61,7 +61,7 @@ class Problem(ABC):
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays: ...
 
 
-@njit(cache=True)
+@kernel
 def reopened(unused: Rollout, plan: Ints) -> Rollout:
     """A ledger of its own for one whale, which books into `plan`."""
     plan.fill(UNPLACED)

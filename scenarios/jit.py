@@ -1,0 +1,50 @@
+"""Numba's `njit`, with a cache that is dropped when any compiled source changes.
+
+Numba itself checks only the file that defines a function, so after an update it would go on running the old
+code of a kernel that the function calls from another file.
+"""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.extending import register_jitable
+
+from scenarios import ledger, model, timing
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+for _plain in (ledger.eq1, ledger.has_room, ledger.room, timing.travel):
+    register_jitable(_plain)  # so that kernels can call the one definition of each
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(**options: Any) -> Callable[[F], F]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    if function is None:
+        return functools.partial(kernel, **options)
+    usual = numba.config.CACHE_DIR
+    # If the folder cannot be written, Numba goes on to the user's cache.
+    numba.config.CACHE_DIR = str(Path(usual or Path(__file__).parent / "__pycache__", _sources_digest()))
+    try:
+        return numba.njit(cache=True, **options)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@functools.cache
+def _sources_digest() -> str:
+    root = Path(__file__).parent.parent
+    files = (
+        path
+        for package in ("scenarios", "milp", "policies")
+        for path in sorted((root / package).rglob("*.py"))
+    )
+    compiled = [text for path in files if b"@kernel" in (text := path.read_bytes())]
+    plain = [Path(str(module.__file__)).read_bytes() for module in (ledger, model, timing)]
+    return "kernels-" + hashlib.sha256(b"\0".join(compiled + plain)).hexdigest()[:12]

@@ -26,6 +26,7 @@ from scenarios.export import write_scenario
 from scenarios.model import TIERS, Ints, Scenario
 
 SOLVERS = ("PULP_CBC_CMD", "HiGHS")
+FEW, TABLE_2 = (2, 3, 5), (2, 15, 20)  # nodes by tier
 
 
 class Case(NamedTuple):
@@ -36,22 +37,24 @@ class Case(NamedTuple):
     seeds: int = 1
     family: str = "tight"
     textbook: bool = True  # false where merely building that model would fill the memory
+    nodes: tuple[int, int, int] = TABLE_2
 
 
 TARGETS = {
-    "50": [Case(50, load, 2, 1e-6, 2) for load in (0.5, 0.95, 1.25, 2)],
-    "100": [Case(100, 0.7, 10, 1e-6, 3), Case(100, 0.95, 10, 1e-6, 5)],
+    "50": [Case(50, load, 2, 1e-6, nodes=nodes) for load in (0.5, 0.95, 1.25, 2) for nodes in (FEW, TABLE_2)],
+    "100": [Case(100, load, 10, 1e-6, 2, nodes=nodes) for load in (0.7, 0.95) for nodes in (FEW, TABLE_2)],
     "overload": [Case(1000, 1.25, 10, 1e-6, 2)],
     "40000": [Case(40_000, 0.95, 30, 1e-4)],
     "400000": [Case(400_000, 0.95, 120, 1e-3, textbook=False)],
-    "leases": [Case(8000, 0.75, 60, 1e-2, family="leases", textbook=False)],
+    "leases": [Case(8000, load, 60, 1e-2, family="leases", textbook=False) for load in (0.75, 0.95)],
 }
 RACES = [Case(1000, 0.95, 20, 1e-3, 3), Case(5000, 0.95, 20, 1e-3)]
 
 
 def scenarios(case: Case, trace: Path | None) -> Iterator[Scenario]:
     for seed in range(harness.SEED, harness.SEED + case.seeds):
-        yield family(case.family, case.requests, seed, trace, {"nodes.load": dict.fromkeys(TIERS, case.load)})
+        nodes = {**dict(zip(TIERS, case.nodes, strict=True)), "load": dict.fromkeys(TIERS, case.load)}
+        yield family(case.family, case.requests, seed, trace, {"nodes": nodes})
 
 
 def _solve_textbook(
@@ -110,6 +113,7 @@ def targets(cases: list[Case], trace: Path | None) -> Iterator[list[object]]:
             admitted = f"{ours['admitted']:,} / {ours['admitted_bound']:,}"
             yield [
                 label,
+                sum(case.nodes),
                 str(scenario.seed),
                 ours["status"],
                 admitted,
@@ -160,6 +164,7 @@ def main() -> None:
             "`python -m milp.solve` on CSV tables, start to finish; textbook times are only build and solve",
             [
                 "Requests",
+                "Nodes",
                 "Seed",
                 "Status",
                 "Admitted / bound",

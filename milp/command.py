@@ -81,7 +81,7 @@ def _read(args: argparse.Namespace, deadline: float) -> Scenario:
 
 def _worth_copying(scenario: Scenario, deadline: float) -> list[Scenario]:
     """The scenario, unless writing it beside the result would leave the search too little of the limit."""
-    needed = 4e-6 * (len(scenario.requests) + len(scenario.training_requests))
+    needed = 2e-6 * (len(scenario.requests) + len(scenario.training_requests))
     if needed < max(0.5, (deadline - monotonic()) / 2):
         return [scenario]
     print(

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
+from scenarios.jit import kernel
 from scenarios.model import Floats, Ints
 
 LUCK = 1024
@@ -16,7 +16,7 @@ def compiled() -> bool:
     return any(index.stat().st_mtime >= Path(__file__).stat().st_mtime for index in indexes)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def try_changes(
     cost: Floats,  # requests x options. The last option is to decline, which never overflows
     toll: Floats,  # the same shape

@@ -10,10 +10,7 @@ import numpy as np
 from milp.bracket import Bracket
 from milp.search import Effort
 from scenarios.atomic import replacing
-from scenarios.cache import cache_dir
-
-VERSION = 1
-"""Raise it whenever the search would give other results, so that a warm cache agrees with a cold one."""
+from scenarios.cache import cache_dir, source_digest
 
 
 def recall(bracket: Bracket, effort: Effort) -> bool:
@@ -44,4 +41,5 @@ def remember(bracket: Bracket, effort: Effort) -> None:
 
 def _path(bracket: Bracket, effort: Effort) -> Path:
     key = bracket.tier.topology.digest, bracket.tier.requests.digest, bracket.all_fit, effort
-    return cache_dir("optimum", f"v{VERSION}") / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.zip"
+    code = source_digest("milp"), source_digest("scenarios")  # so that a warm cache agrees with a cold one
+    return cache_dir("optimum") / f"{hashlib.sha256(repr((key, code)).encode()).hexdigest()}.zip"

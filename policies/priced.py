@@ -26,9 +26,6 @@ _COLUMNS = ("gateway_index", "tier_index", "cpu", "memory", "response_size", "du
 
 
 class Settings(Block):
-    requests: int | None = Field(None, ge=1)
-    """How many requests the run is expected to have. By default, as many as there are for training."""
-
     solves: int = Field(20, ge=1)
     """How often the prices are solved over the length of one horizon. They come faster near the end."""
 
@@ -44,7 +41,7 @@ class Priced:
         self._topology, self._rng, self._threads = task.topology, task.rng(), ThreadpoolController()
         self._known = np.column_stack([getattr(training, name.removesuffix("_index")) for name in _COLUMNS])
         self._training_time = float(np.ptp(training.arrival)) if len(training) else 0.0
-        self._expected = self.settings.requests or len(training)
+        self._expected = task.horizon or len(training)
         self._fresh: list[tuple[Request, int]] = []  # decided since the last solve
         self._held = np.empty((0, 4))  # the node, CPU, memory and end of each lease that may still run
         self._prices: Prices | None = None

@@ -16,6 +16,7 @@ from numba.extending import register_jitable
 from scenarios import ledger, model, timing
 
 F = TypeVar("F", bound=Callable[..., Any])
+_CONFIG: Any = numba.config
 
 for _plain in (ledger.eq1, ledger.has_room, ledger.room, timing.travel):
     register_jitable(_plain)  # so that kernels can call the one definition of each
@@ -28,13 +29,13 @@ def kernel(**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
-    usual = numba.config.CACHE_DIR
+    usual = _CONFIG.CACHE_DIR
     # If the folder cannot be written, Numba goes on to the user's cache.
-    numba.config.CACHE_DIR = str(Path(usual or Path(__file__).parent / "__pycache__", _sources_digest()))
+    _CONFIG.CACHE_DIR = str(Path(usual or Path(__file__).parent / "__pycache__", _sources_digest()))
     try:
         return numba.njit(cache=True, **options)(function)
     finally:
-        numba.config.CACHE_DIR = usual
+        _CONFIG.CACHE_DIR = usual
 
 
 @functools.cache

@@ -189,7 +189,7 @@ class Resolver:
         return table
 
     def _topology(self, paths: Table) -> Topology:
-        nodes = {"memory": np.ones(len(self._nodes["cpu"]))} | self._nodes
+        nodes: Table = {"memory": np.ones(len(self._nodes["cpu"]))} | self._nodes
         names = tuple(nodes.pop("name"))
         for name, column in columns.PATHS.items():
             if column.default is not None:

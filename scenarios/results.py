@@ -71,6 +71,7 @@ class ResultFolder:
             notes=list(dict.fromkeys(note for scenario in scenarios for note in scenario.notes)),
             versions=provenance.installed_versions() | dict(versions or {}),
         )
+        existed = not self._fresh and self.path.exists()
         try:
             self._create()
             with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path) as scratch:
@@ -84,6 +85,10 @@ class ResultFolder:
                 self._commit(stage, record)
         except OSError as error:
             raise RunError(f"{self.path}: cannot write the results: {error.strerror or error}") from None
+        finally:
+            if not existed:
+                with suppress(OSError):  # it is empty only after a failure
+                    self.path.rmdir()
 
     def _create(self) -> None:
         if not self._fresh:

@@ -57,16 +57,16 @@ def test_units_do_not_matter():
 
 
 @pytest.mark.parametrize("known", [0, 500])
-def test_a_run_longer_than_expected_is_still_better_than_cheapest(known):
+def test_with_few_training_requests_it_is_still_better_than_cheapest(known):
     scenario = family("overload", 2000, seed=5)
     scenario = replace(scenario, training_requests=scenario.training_requests.take(np.arange(known)))
     assert run(scenario).admitted > play(scenario, cheapest).booking.admitted
 
 
-def test_the_expected_length_can_be_given():
+def test_a_longer_training_table_causes_no_needless_declining():
     scenario = family("tight", 1500, seed=5)
     scenario = replace(scenario, training_requests=scenario.training_requests.take(np.arange(4500) % 1500))
-    assert run(scenario).admitted < 1480 < run(scenario, Priced(requests=1500, solves=8)).admitted
+    assert run(scenario).admitted > 1480
 
 
 @pytest.mark.filterwarnings("error")

@@ -12,7 +12,8 @@ LUCK = 1024
 
 def compiled() -> bool:
     """Whether Numba's cache has the kernel as it now stands."""
-    indexes = Path(str(try_changes.stats.cache_path)).glob("moves.try_changes-*.nbi")
+    folder = try_changes.stats.cache_path  # type: ignore[attr-defined]
+    indexes = Path(folder).glob("moves.try_changes-*.nbi")
     return any(index.stat().st_mtime >= Path(__file__).stat().st_mtime for index in indexes)
 
 

@@ -30,10 +30,10 @@ def test_removes_much_of_the_gap_that_cheapest_leaves(name):
 def test_repeats_and_sees_no_later_request():
     scenario, policy = family("hot", 800, seed=5), Priced(solves=4)
     whole = run(scenario, policy).plan
-    earlier = scenario.requests.order[:500]
-    assert (
-        run(replace(scenario, requests=scenario.requests.take(earlier)), policy).plan == whole[earlier]
-    ).all()
+    requests = scenario.requests
+    later = requests.turn >= 500
+    changed = run(replace(scenario, requests=replace(requests, cpu=requests.cpu * (1 + later))), policy).plan
+    assert (changed == whole)[~later].all() and (changed != whole).any()
 
 
 def test_units_do_not_matter():

@@ -5,7 +5,18 @@ import sys
 
 from benchmarks import harness
 
-NAMES = ("quality", "optimum", "bridge", "engine", "fdqn_speed", "whales", "sweep", "traces", "commands")
+NAMES = (
+    "quality",
+    "optimum",
+    "bridge",
+    "engine",
+    "fdqn_speed",
+    "whales",
+    "sweep",
+    "traces",
+    "environments",
+    "commands",
+)
 
 
 def main() -> int:

@@ -6,19 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks import harness
 from benchmarks.families import document
-from bridge import api
 
 FOGBRIDGE = [sys.executable, "-m", "bridge"]
 JAVA = Path(__file__).parent.parent / "java"
-STEPS = 2000
 
 
 def write_scenario(folder: Path, requests: int, nodes: int) -> Path:
@@ -42,18 +37,6 @@ def with_gradle(scenario: Path) -> str:
         return timed(*FOGBRIDGE, "gateway", scenario, "--policy", "cheapest").partition(",")[0]
 
 
-def step_time(scenario: Path, engine: str, multi: bool) -> str:
-    env = (api.pettingzoo_env if multi else api.gym_env)(scenario, engine)
-    steps = min(STEPS, len(api.load(scenario).requests) - 1)
-    env.reset(seed=harness.SEED)
-    start = time.perf_counter()
-    for _ in range(steps):
-        env.step(env.last()[0]["action_mask"].argmax() if multi else np.argmax(env.action_masks()))
-    seconds = time.perf_counter() - start
-    env.close()
-    return f"{seconds / steps * 1e6:.0f} \N{MICRO SIGN}s"
-
-
 def commands(scenario: Path, quick: bool) -> Iterator[str]:
     # Only the first bounds the optimum; the others find its bounds in the cache, as a user's would.
     for engine in ("builtin", harness.engines()[-1]):
@@ -67,12 +50,17 @@ def commands(scenario: Path, quick: bool) -> Iterator[str]:
         yield "skipped" if quick else timed(*FOGBRIDGE, "train", scenario, "--policy", learner)
 
 
-def main() -> None:
-    parser = harness.parser(__doc__)
+def parse_sizes(description: str | None) -> tuple[bool, list[tuple[int, int]]]:
+    """Whether this is the quick form, and each pair of requests and nodes to time."""
+    parser = harness.parser(description)
     parser.add_argument("--requests", type=int, nargs="+", default=[400, 40_000, 400_000])
     parser.add_argument("--nodes", type=int, nargs="+", default=[10, 100, 1000])
     args = parser.parse_args()
-    sizes = [(100, 10)] if args.quick else list(itertools.product(args.requests, args.nodes))
+    return args.quick, [(100, 10)] if args.quick else list(itertools.product(args.requests, args.nodes))
+
+
+def main() -> None:
+    quick, sizes = parse_sizes(__doc__)
     best = harness.engines()[-1]
     with tempfile.TemporaryDirectory() as scratch, harness.cold_cache():
         folder = Path(scratch)
@@ -89,20 +77,7 @@ def main() -> None:
                 "train fdqn",
                 "train wodrl",
             ],
-            ([*size, *commands(write_scenario(folder, *size), args.quick)] for size in sizes),
-        )
-        kinds = [(multi, engine) for multi in (False, True) for engine in harness.engines()]
-        harness.print_table(
-            "One step of the RL environments",
-            [
-                "requests",
-                "nodes",
-                *(f"{'PettingZoo' if multi else 'Gymnasium'}, {engine}" for multi, engine in kinds),
-            ],
-            (
-                [*size, *(step_time(write_scenario(folder, *size), engine, multi) for multi, engine in kinds)]
-                for size in sizes
-            ),
+            ([*size, *commands(write_scenario(folder, *size), quick)] for size in sizes),
         )
 
 

@@ -13,7 +13,12 @@ def cache_dir(*parts: str) -> Path:
     """A folder in the user's cache, or under `FOGBRIDGE_CACHE` if that is set. It is created if missing."""
     root = os.environ.get("FOGBRIDGE_CACHE") or platformdirs.user_cache_dir("fogbridge", appauthor=False)
     folder = Path(root, *parts).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            f"cannot make the cache {folder}: {error.strerror}; set FOGBRIDGE_CACHE to another"
+        ) from None
     return folder
 
 

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scenarios import metrics
+from scenarios.loading import from_document
 from tests.helpers import build, play
 
 SCENARIO = build(
@@ -67,3 +70,18 @@ def test_a_run_that_admits_nothing_has_no_response_time():
     summary = metrics.summarise(SCENARIO, play(SCENARIO, lambda *_: None))
     assert (summary["declined"], summary["cost"], summary["makespan"]) == (4, 0, 3)
     assert np.isnan(summary["response_time_mean"])
+
+
+@given(st.integers(0, 10_000), st.sampled_from([None, 0.5]), st.sampled_from([0.5, 3]))
+def test_whatever_a_policy_answers_each_request_has_one_outcome_within_capacity(seed, duration, load):
+    nodes = {"cloud": 1, "medium": 2, "edge": 3, "load": load}
+    scenario = from_document(
+        {"seed": seed, "nodes": nodes, "requests": {"count": 80, "mean_duration": duration}}
+    )
+    rng = np.random.default_rng(seed)
+    played = play(scenario, lambda *_: rng.choice([None, *range(6)]))
+    summary, rows = metrics.summarise(scenario, played), metrics.per_request(scenario, played)
+    assert summary["admitted"] + sum(summary[reason] for reason in metrics.REASONS) == 80
+    assert ((rows["outcome"] == "admitted") == np.isfinite(rows["response_time"])).all()
+    peaks = metrics.per_node(scenario, played)
+    assert max(*peaks["cpu_utilisation"], *peaks["memory_utilisation"]) <= 1 + 1e-9

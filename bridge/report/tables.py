@@ -62,7 +62,7 @@ def differences_grid(differences: "pd.DataFrame", baseline: str, objective: Obje
         rows.append(row)
     return Grid(
         [
-            f"minus {baseline}",
+            f"minus {baseline}, by seed",
             *(word for metric in metrics for word in (quantity(metric).heading, "verdict")),
         ],
         rows,
@@ -80,7 +80,7 @@ def remarks(runs: Sequence[Mapping[str, Any]], seeds: int, same_traffic: bool) -
     if seeds == 1:
         said.append("One seed gives no interval, so a difference may be noise.")
     else:
-        said.append(f"± is the 95% interval over {seeds} seeds. Differences are paired by seed.")
+        said.append(f"± is the 95% interval over {seeds} seeds.")
     if seeds > 1 and same_traffic:
         said.append("The requests are fixed, so the intervals cover only the policies' own randomness.")
     if in_sample := dict.fromkeys(run["policy"] for run in runs if run["in_sample"]):

@@ -37,7 +37,9 @@ class ResultFolder:
 
     def __init__(self, out: Path | None, command: str, subject: str, overwrite: bool = False) -> None:
         self._command, self._subject, self._overwrite, self._fresh = command, subject, overwrite, out is None
-        self.path = Path("results", slug(f"{command} {subject}")) if out is None else Path(out)
+        self.path = (
+            Path("results", slug(f"{command} {subject}".partition(":")[0])) if out is None else Path(out)
+        )
         nearest = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not self._fresh and not nearest.is_dir():
             raise InputError(f"{nearest}: is a file, so {self.path} cannot be a folder for the results")

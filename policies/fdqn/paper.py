@@ -19,7 +19,7 @@ from scenarios.ledger import room
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
-_UPDATES = 5000  # the most that all agents together make in a round, unless `update_every` is given
+_UPDATES = 20_000  # the most that an agent makes in a round, unless `update_every` is given
 _REMEMBERED = 8  # rounds, unless `memory` is given
 
 
@@ -76,8 +76,8 @@ class PaperFDQN(Federated[PaperSettings]):
             epsilon_decay=settings.epsilon_decay,
             epsilon_min=settings.epsilon_min,
         )
-        update_every = settings.update_every or math.ceil(len(states) / _UPDATES)
-        updates = math.ceil(len(states) / np.count_nonzero(counts) / update_every)
+        steps = len(states) / np.count_nonzero(counts)
+        updates = math.ceil(steps / (settings.update_every or math.ceil(steps / _UPDATES)))
         with self._training(settings, rng) as trainer:
             for first, last in pairwise((np.arange(updates + 1) * len(states) // updates).tolist()):
                 play(now, rollout, agents.networks, agents.replay, first, last)

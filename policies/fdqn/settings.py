@@ -45,7 +45,7 @@ class PaperSettings(Shared):
     """`fdqn-paper`. At weight 1, each term of Eq. 8 spans about 1."""
 
     update_every: PositiveInt | None = None
-    """An agent's steps between updates. By default 1, as printed, plus 1 for each further 5,000 requests."""
+    """An agent's steps between updates. By default 1, as printed, up to 20,000 steps in a round."""
     memory: MemorySize | None = None
     """Transitions in each agent's replay memory. By default, eight rounds of the average agent's."""
     epsilon_decay: NonNegativeFloat = 1e-4

@@ -1,6 +1,8 @@
 version: 1
 title: FDQN paper, Figures 3-7
 scenario: fdqn-table2
+# Updating at every step, as printed, takes about six times as long: --set policies.fdqn-paper.update_every=1
+set: {policies.fdqn-paper.update_every: 8}
 seeds: 3
 policies: [fdqn-paper, fdqn, cheapest, optimal]
 quick: {set: {requests.count: 2000}}

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from bridge import sources
 from policies.interface import Task
 from policies.learner import Learner
+from policies.plugins import entry_points
 from policies.registry import BUILT_IN, make_policy, name_of
 from scenarios.episode import blame
 from scenarios.errors import InputError, RunError, suggest
@@ -93,7 +94,7 @@ class Prepared:
 
 
 def model_name(policy: Any) -> str:
-    return "model.safetensors" if isinstance(policy, Learner) else getattr(policy, "model_name", "model.bin")
+    return "model.safetensors" if isinstance(policy, Learner) else "model.bin"
 
 
 def learns(policy: Any) -> bool:
@@ -104,8 +105,6 @@ def learns(policy: Any) -> bool:
 
 def check_settings(scenario: Scenario, choices: list[Choice], also_known: Iterable[str] = ()) -> None:
     """Refuse settings for a policy that does not exist, and any policy that cannot be made."""
-    from policies.plugins import entry_points
-
     known = [*BUILT_IN, *also_known, *(choice.name for choice in choices)]
     for name in scenario.settings:
         if name not in known and ":" not in name and not name.endswith(".py") and name not in entry_points():

@@ -25,7 +25,7 @@ class Resolver:
 
     def __init__(self, spec: ScenarioFile, document: Document, folder: Path) -> None:
         self._spec, self._document, self._folder = spec, document, folder
-        self._inputs: dict[str, Path] = {}
+        self._inputs: dict[str, str] = {}  # SHA-256 by file name
         self._notes: list[str] = []
         self._gateways: list[str] = []
         self._evaluated: np.ndarray | None = None  # the keys of the trace instances among the requests
@@ -52,7 +52,7 @@ class Resolver:
             training_requests=training,
             in_sample=training is requests or training.digest == requests.digest,
             settings=spec.policies,
-            inputs={given: sha256_of(path) for given, path in self._inputs.items()},
+            inputs=self._inputs,
             notes=tuple(self._notes),
         )
 
@@ -152,7 +152,13 @@ class Resolver:
     def _sampled(self, key: str, block: RequestsBlock) -> Table:
         path, with_spare = self._file(str(block.trace)), self._spec.training_requests is None
         drawn = traced_requests.draw(
-            path, block, self._gateways, self._spec.seed, with_spare, self._evaluated
+            path,
+            self._inputs[str(block.trace)],
+            block,
+            self._gateways,
+            self._spec.seed,
+            with_spare,
+            self._evaluated,
         )
         self._evaluated, self._spare = drawn.keys, drawn.spare
         never = {"memory"} | ({"duration"} if block.mean_duration is None else set())
@@ -201,7 +207,8 @@ class Resolver:
         limits.check(count * len(self._nodes["name"]), limits.PAIRS, "requests x nodes", self._place(key))
 
     def _file(self, given: str) -> Path:
-        self._inputs[given] = path = self._folder / Path(given.replace("\\", "/")).expanduser()
+        path = self._folder / Path(given.replace("\\", "/")).expanduser()
+        self._inputs[given] = self._inputs.get(given) or sha256_of(path)
         return path
 
     def _place(self, key: str) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from scenarios import columns, limits
 from scenarios.errors import InputError
 from scenarios.files.cells import Cells, heading
-from scenarios.files.text import sha256_of
 from scenarios.model import stream
 from scenarios.schema import RequestsBlock
 from scenarios.tables import TIER_CODES, Table, rename, rescale
@@ -33,6 +32,7 @@ class Drawn:
 
 def draw(
     path: Path,
+    digest: str,
     block: RequestsBlock,
     gateways: Sequence[str],
     seed: int,
@@ -41,7 +41,9 @@ def draw(
 ) -> Drawn:
     size = (block.count or limits.REQUESTS) * (2 if spare else 1)
     recipe = size, seed, block.columns, block.tiers, None if exclude is None else exclude.tobytes()
-    found = stored(path, recipe, lambda: sample(_batches(path, block), size, seed, exclude))
+    found = stored(
+        (digest, path.suffixes, recipe), lambda: sample(_batches(path, digest, block), size, seed, exclude)
+    )
     if "gateway" in found.table:
         names = found.table["gateway"].tolist()
         column = Cells(str(path), {"gateway": names}, lambda _: str(path))
@@ -77,11 +79,11 @@ def _fill(count: int, rng: np.random.Generator, *pools: np.ndarray) -> Iterator[
         yield rng.permutation(np.resize(pool, count)) if short else pool
 
 
-def _batches(path: Path, block: RequestsBlock) -> Iterator[Batch]:
+def _batches(path: Path, digest: str, block: RequestsBlock) -> Iterator[Batch]:
     mapped = list(map(heading, block.columns.values()))
     expected = [*mapped, *_OURS, *google.EVENT_COLUMNS, *google.SIZE_COLUMNS, *alibaba.POD_COLUMNS]
     tiers: dict[str, str] = {value.casefold(): tier for value, tier in block.tiers.items()}
-    rows, file = 0, ""
+    rows = 0
     for cells in read_records(path, expected):
         if not mapped and cells.columns.keys() >= set(google.EVENT_COLUMNS):
             yield google.events(cells)
@@ -90,8 +92,7 @@ def _batches(path: Path, block: RequestsBlock) -> Iterator[Batch]:
         else:
             rename(cells, _OURS, block.columns)
             if "id" not in cells.columns:
-                file = file or sha256_of(path)[:16]
-                cells.columns["id"] = [f"{file}/{row}" for row in range(rows, rows + len(cells))]
+                cells.columns["id"] = [f"{digest[:16]}/{row}" for row in range(rows, rows + len(cells))]
             yield _mapped(cells, tiers)
         rows += len(cells)
 

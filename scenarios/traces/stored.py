@@ -6,21 +6,17 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from scenarios.atomic import replacing
 from scenarios.cache import cache_dir, source_digest
-from scenarios.files.text import sha256_of
 from scenarios.traces.sampling import Sample
 
 
-def stored(trace: Path, recipe: object, draw: Callable[[], Sample]) -> Sample:
-    """What `draw` gives. `recipe` holds all else that it depends on, besides the trace and our own code."""
-    key = hashlib.sha256(
-        repr((sha256_of(trace), trace.suffixes, recipe, source_digest("scenarios"))).encode()
-    )
+def stored(recipe: object, draw: Callable[[], Sample]) -> Sample:
+    """What `draw` gives. `recipe` holds all that it depends on, besides our own code."""
+    key = hashlib.sha256(repr((recipe, source_digest("scenarios"))).encode())
     path = cache_dir("samples") / f"{key.hexdigest()}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as saved:
         table = dict(saved)

@@ -1,0 +1,52 @@
+"""What each release saved, in a folder named for it, still opens and gives the same results.
+
+Figures and pages are left out of the result folders, since nothing reads them back.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bridge import api
+from tests.helpers import cli
+
+RELEASE = Path(__file__).parent / "0.1.0"
+PLACED = json.loads((RELEASE / "placements.json").read_bytes())
+"""By scenario, policy and, if it is not the scenario's own, seed."""
+
+
+@pytest.mark.parametrize("case", PLACED)
+def test_rules_and_saved_models_place_as_they_did(case):
+    name, policy, *seed = case.split()
+    scenario = api.load(RELEASE / f"{name}.yaml", *map(int, seed))
+    if (model := RELEASE / "models" / f"{name}-{policy}.safetensors").exists():
+        policy = api.train(scenario, policy, model)
+    result, expected = api.run(scenario, policy, "builtin"), dict(PLACED[case])
+    assert result.placements["node"].fillna("-").tolist() == expected.pop("nodes").split()
+    assert result.summary.loc[0, list(expected)].to_dict() == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("command", ["run", "compare", "sweep", "train", "solve"])
+def test_a_result_folder_runs_again_to_the_same_numbers(command, here, capsys):
+    assert cli("rerun", RELEASE / "folders" / command) == 0
+    assert "The numbers are the same" in capsys.readouterr().err
+
+
+def test_a_sweep_file_gives_the_same_table_and_widens_its_folder(here):
+    shutil.copytree(RELEASE, here, dirs_exist_ok=True)
+    columns = ["topology", "policy", "seed", "admitted", "cost", "cost_gap", "response_time_mean"]
+    before = pd.read_csv("folders/sweep/summary.csv")[columns]
+    assert cli("sweep", "sweep.yaml", "--seeds", 3, "--out", "folders/sweep") == 0
+    after = pd.read_csv("folders/sweep/summary.csv")[columns]
+    assert len(after) == 12
+    pd.testing.assert_frame_equal(after[after["seed"] < 5].reset_index(drop=True), before)
+
+
+def test_a_saved_model_trains_further(here):
+    model = RELEASE / "models" / "cost-fdqn.safetensors"
+    more = ["--policy", "fdqn", "--set", "policies.fdqn.rounds=6", "--resume", model, "--out", "out"]
+    assert cli("train", RELEASE / "cost.yaml", *more) == 0
+    assert pd.read_csv("out/curve.csv")["round"].tolist() == [1, 2, 3, 4, 5, 6]

@@ -13,7 +13,7 @@ LUCK = 1024
 def compiled() -> bool:
     """Whether Numba's cache has the kernel as it now stands."""
     folder = try_changes.stats.cache_path  # type: ignore[attr-defined]
-    indexes = Path(folder).glob("moves.try_changes-*.nbi")
+    indexes = Path(folder).glob("moves.try_changes-*.nbi") if folder else ()
     return any(index.stat().st_mtime >= Path(__file__).stat().st_mtime for index in indexes)
 
 

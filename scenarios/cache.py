@@ -9,10 +9,15 @@ from pathlib import Path
 import platformdirs
 
 
-def cache_dir(*parts: str) -> Path:
-    """A folder in the user's cache, or under `FOGBRIDGE_CACHE` if that is set. It is created if missing."""
+def cache_path(*parts: str) -> Path:
+    """A place in the user's cache, or under `FOGBRIDGE_CACHE` if that is set."""
     root = os.environ.get("FOGBRIDGE_CACHE") or platformdirs.user_cache_dir("fogbridge", appauthor=False)
-    folder = Path(root, *parts).absolute()
+    return Path(root, *parts).absolute()
+
+
+def cache_dir(*parts: str) -> Path:
+    """A folder in the cache, created if it is missing."""
+    folder = cache_path(*parts)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -6,7 +6,9 @@ code of a kernel that the function calls from another file.
 
 import functools
 import hashlib
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -14,6 +16,7 @@ import numba
 from numba.extending import register_jitable
 
 from scenarios import ledger, model, timing
+from scenarios.cache import cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 _CONFIG: Any = numba.config
@@ -29,9 +32,9 @@ def kernel(**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
-    usual = _CONFIG.CACHE_DIR
-    # If the folder cannot be written, Numba goes on to the user's cache.
-    _CONFIG.CACHE_DIR = str(Path(usual or Path(__file__).parent / "__pycache__", _sources_digest()))
+    if (folder := _cache_folder()) is None:
+        return numba.njit(**options)(function)
+    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
     try:
         return numba.njit(cache=True, **options)(function)
     finally:
@@ -39,6 +42,17 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
 
 @functools.cache
+def _cache_folder() -> str | None:
+    """The first that can be written. Given one that cannot, Numba takes its own, which has no digest."""
+    name = _sources_digest()
+    for root in filter(None, [_CONFIG.CACHE_DIR, Path(__file__).parent / "__pycache__", cache_path()]):
+        with suppress(OSError):
+            (folder := Path(root, name)).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return str(folder)
+    return None
+
+
 def _sources_digest() -> str:
     root = Path(__file__).parent.parent
     files = (

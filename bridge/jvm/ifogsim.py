@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenarios.cache import cache_dir
+from scenarios.cache import cache_path
 from scenarios.errors import InputError, RunError
 
 COMMIT = "f9fdfa9b10bbaaae533f7f2975fb03014751e1e9"
@@ -32,7 +32,7 @@ class IFogSim:
 
 
 def cached_home() -> Path:
-    return cache_dir("ifogsim") / COMMIT[:12]
+    return cache_path("ifogsim", COMMIT[:12])
 
 
 def find_ifogsim() -> IFogSim | None:
@@ -40,7 +40,7 @@ def find_ifogsim() -> IFogSim | None:
     if own := os.environ.get("IFOGSIM_HOME"):
         return _own_copy(Path(own).absolute())
     home = cached_home()
-    if not home.exists():
+    if not os.path.exists(home):  # noqa: PTH110 - `Path.exists` raises if the cache cannot be entered
         return None
     if digest_of(release_files(home)) != DIGEST:
         raise RunError(f"the copy of iFogSim in {home} is damaged. Run `fogbridge install-ifogsim` again")

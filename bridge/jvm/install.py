@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from bridge.jvm import ifogsim
 from bridge.jvm.ifogsim import CLASSES, COMMIT, JARS, cached_home, digest_of, release_files
+from scenarios.cache import cache_dir
 from scenarios.errors import InputError, RunError
 
 URL = f"https://github.com/Cloudslab/iFogSim/archive/{COMMIT}.tar.gz"
@@ -31,7 +32,7 @@ _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 def install(source: Path | None = None) -> Path:
     """Install from a clone, a checkout or an archive, or else by download. Returns the installed folder."""
     home = cached_home()
-    with FileLock(home.with_suffix(".lock")):
+    with FileLock(cache_dir("ifogsim") / f"{home.name}.lock"):
         if source is None and digest_of(release_files(home)) == ifogsim.DIGEST:
             return home
         files = _download() if source is None else _read(source)

@@ -1,0 +1,51 @@
+"""Compiled kernels in an install that cannot be written to."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT
+
+SCRIPT = """
+from scenarios import probe_outer
+print(probe_outer.outer(), sum(probe_outer.outer.stats.cache_hits.values()))
+"""
+INNER = "from scenarios.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+OUTER = "from scenarios.probe_inner import inner, kernel\n@kernel\ndef outer():\n    return inner()\n"
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A file stands where each folder for compiled code would go, which stops even root."""
+    for package in ("bridge", "milp", "policies", "scenarios"):
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+        (tmp_path / package / "__pycache__").touch()
+    (tmp_path / "scenarios/probe_outer.py").write_text(OUTER, encoding="utf-8")
+    return tmp_path
+
+
+def python(site, cache, *arguments):
+    homes = dict.fromkeys(["FOGBRIDGE_CACHE", "XDG_CACHE_HOME", "HOME"], str(cache))
+    environment = os.environ | homes | {"NUMBA_CACHE_DIR": ""}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=site, env=environment, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_kernel_is_cached_elsewhere_and_follows_those_that_it_calls(site):
+    answers = []
+    for value in (1, 1, 22):
+        (site / "scenarios/probe_inner.py").write_text(INNER.format(value), encoding="utf-8")
+        answers.append(python(site, site / "home", "-c", SCRIPT).split())
+    assert answers == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+
+def test_with_no_cache_that_can_be_written_a_run_still_works(site):
+    (site / "jobs.csv").write_text("cpu\n" + "".join(f"{row + 1}\n" for row in range(900)), encoding="utf-8")
+    (site / "s.yaml").write_text("nodes: {}\nrequests: {trace: jobs.csv}", encoding="utf-8")
+    printed = python(site, site / "s.yaml" / "home", "-m", "bridge", "run", "s.yaml", "--policy", "soonest")
+    assert "cost gap" in printed

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.jit import kernel
+from scenarios.jit import inner_kernel, kernel
 from scenarios.ledger import cost_matrix
 from scenarios.model import TIERS, Bools, Floats, Ints, Requests, Topology
 
@@ -40,7 +40,7 @@ class Market(NamedTuple):
     quoted: Floats  # nodes x 3: weighted sums of both prices, and the sum of the weights
     members: Bools  # pools x nodes; the first pools are the whole tiers
     confined: Bools  # gateways x tiers x pools: such a request can go nowhere but into the pool
-    demand: Floats  # pools x mixes x size classes x (requests, volume)
+    demand: Floats  # pools x mixes x (size classes, and last all of them) x (requests, volume)
 
     @classmethod
     def of(cls, topology: Topology, requests: Requests, horizon: int | None = None) -> "Market":
@@ -48,7 +48,7 @@ class Market(NamedTuple):
         members, confined = _pools(topology)
         run, tiers = _run(requests, horizon), _tiers(topology, requests)
         tiers["count"] = np.maximum(tiers["count"] * run["horizon"] / len(requests), 100)
-        demand = np.zeros((len(members), len(_MIXES), _LEVELS, 2))
+        demand = np.zeros((len(members), len(_MIXES), _LEVELS + 1, 2))
         base, quoted = np.zeros((len(topology), 2)), np.zeros((len(topology), 3))
         capacity = np.stack([topology.cpu, topology.memory], axis=1)
         market = cls(run, tiers, capacity, base, quoted, members, confined, demand)
@@ -71,7 +71,7 @@ def opened(market: Market, base: Floats) -> Market:
     return Market(run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, demand.copy())
 
 
-@kernel
+@inner_kernel
 def volumes(market: Market, tier: int, cpu: float, memory: float, duration: float) -> tuple[float, float]:
     """What a request is charged per unit of a node's CPU price, and of its memory price."""
     typical = market.tiers[tier]
@@ -79,7 +79,7 @@ def volumes(market: Market, tier: int, cpu: float, memory: float, duration: floa
     return scale * cpu / typical.cpu, scale * memory / typical.memory
 
 
-@kernel
+@inner_kernel
 def quote(
     market: Market,
     rates: Rates,
@@ -150,7 +150,7 @@ def quote(
     return toll
 
 
-@kernel
+@inner_kernel
 def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: float) -> tuple[float, float]:
     """The largest size to admit if the smallest are served first, under the mix that is most binding.
 
@@ -158,10 +158,12 @@ def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: fl
     """
     fewest, binding, limit = np.inf, 0.0, np.inf
     for index, mix in enumerate(_MIXES):
-        total = 0.0
+        supply, total = mix * cpu + (1 - mix) * memory, 0.0
+        if demand[index, _LEVELS, 1] * coming * (1 + 1e-6) < supply:  # all of it fits, as it mostly does
+            continue
         for level in range(_LEVELS):
             total += demand[index, level, 1] * coming
-        supply, served = max(mix * cpu + (1 - mix) * memory, total * spared, 0.0), 0.0
+        supply, served = max(supply, total * spared, 0.0), 0.0
         for level in range(_LEVELS if total > supply else 0):
             count, volume = demand[index, level, 0], demand[index, level, 1] * coming
             if volume > supply:
@@ -174,7 +176,7 @@ def _ration(demand: Floats, coming: float, cpu: float, memory: float, spared: fl
     return binding, limit
 
 
-@kernel
+@inner_kernel
 def _record(market: Market, gateway: int, tier: int, cpu: float, memory: float, duration: float) -> None:
     """Add one request to the demand of every pool that it is confined to."""
     typical, stay = market.tiers[tier], _stay(market.run[0], duration)
@@ -185,21 +187,22 @@ def _record(market: Market, gateway: int, tier: int, cpu: float, memory: float, 
             if market.confined[gateway, tier, pool]:
                 market.demand[pool, index, level, 0] += 1
                 market.demand[pool, index, level, 1] += size
+                market.demand[pool, index, _LEVELS, 1] += size
 
 
-@kernel
+@inner_kernel
 def _survey(market: Market, gateway: Ints, tier: Ints, cpu: Floats, memory: Floats, duration: Floats) -> None:
     for row in range(len(cpu)):
         _record(market, gateway[row], tier[row], cpu[row], memory[row], duration[row])
 
 
-@kernel
+@inner_kernel
 def _stay(run: np.record, duration: float) -> float:
     """How long a request holds its room, against the mean."""
     return min(duration, run.span) / run.lease if run.turnover else 1.0
 
 
-@kernel
+@inner_kernel
 def _held(run: np.record, turns: float) -> float:
     """How many of that many requests in a row still hold their room after the last."""
     return -np.expm1(-run.turnover * turns) / run.turnover if run.turnover else turns

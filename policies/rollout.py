@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.interface import Task
-from scenarios.jit import kernel
+from scenarios.jit import inner_kernel
 from scenarios.ledger import eq1, expiries, has_room, room
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 
@@ -47,7 +47,7 @@ class Rollout(NamedTuple):
         return self._replace(plan=plan, cpu_room=room(topology.cpu), memory_room=room(topology.memory))
 
 
-@kernel
+@inner_kernel
 def show(rollout: Rollout, turn: int, fits: Bools, cost: Floats) -> None:
     """Fill in what `nodes.fits` and `nodes.cost` would be for the request of this turn."""
     row = rollout.rows[turn]
@@ -59,7 +59,7 @@ def show(rollout: Rollout, turn: int, fits: Bools, cost: Floats) -> None:
         cost[node] = eq1(row.cpu, row.memory, row.response_size, *prices)
 
 
-@kernel
+@inner_kernel
 def book(rollout: Rollout, turn: int, node: int) -> int:
     """`Ledger.book`: decide this turn (`UNPLACED` declines), end leases, and return where it was admitted."""
     row, cpu_room, memory_room = rollout.rows[turn], rollout.cpu_room, rollout.memory_room

@@ -41,6 +41,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         _CONFIG.CACHE_DIR = usual
 
 
+def inner_kernel(function: F) -> F:
+    """A kernel that makes no array. It counts no references either, which can take half of an inner loop."""
+    return kernel(_nrt=False, error_model="numpy")(function)
+
+
 @functools.cache
 def _cache_folder() -> str | None:
     """The first that can be written. Given one that cannot, Numba takes its own, which has no digest."""
@@ -60,6 +65,6 @@ def _sources_digest() -> str:
         for package in ("scenarios", "milp", "policies")
         for path in sorted((root / package).rglob("*.py"))
     )
-    compiled = [text for path in files if b"@kernel" in (text := path.read_bytes())]
+    compiled = [text for path in files if b"scenarios.jit" in (text := path.read_bytes())]
     plain = [Path(str(module.__file__)).read_bytes() for module in (ledger, model, timing)]
     return "kernels-" + hashlib.sha256(b"\0".join(compiled + plain)).hexdigest()[:12]

@@ -12,7 +12,7 @@ from policies.congestion import Market, Rates, opened, quote, volumes
 from policies.rollout import Rollout, book, show
 from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
 from policies.wodrl.tables import ACTION, Lesson, explore, update
-from scenarios.jit import kernel
+from scenarios.jit import inner_kernel, kernel
 from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
@@ -62,7 +62,7 @@ class Pricing(Problem):
         return Plays(*_run(rollout, self._market, prices, rates, *learning))
 
 
-@kernel
+@inner_kernel
 def _choose(
     market: Market,
     rates: Floats,
@@ -84,7 +84,7 @@ def _choose(
     return chosen
 
 
-@kernel
+@inner_kernel
 def _learn(
     tables: Floats,
     lesson: Lesson,

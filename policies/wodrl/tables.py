@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.jit import kernel
+from scenarios.jit import inner_kernel
 from scenarios.model import UNPLACED, Bools, Floats
 
 ACTION = np.dtype([("known", "f8"), ("cell", "i8"), ("first", "f8"), ("second", "f8"), ("chance", "f8")])
@@ -35,7 +35,7 @@ def estimate(tables: Floats) -> Floats:
     return tables[:, :, VALUE].mean(axis=0)
 
 
-@kernel
+@inner_kernel
 def update(
     tables: Floats, lesson: Lesson, coin: float, taken: np.record, reward: float, following: np.ndarray
 ) -> None:
@@ -64,7 +64,7 @@ def update(
         tables[own, cell, VISITS] += amount
 
 
-@kernel
+@inner_kernel
 def explore(fits: Bools, draw: float) -> int:
     """Any node that fits, each as likely as the others if `draw` is uniform in [0, 1)."""
     count = 0
@@ -78,7 +78,7 @@ def explore(fits: Bools, draw: float) -> int:
     return UNPLACED
 
 
-@kernel
+@inner_kernel
 def _learnt(tables: Floats, table: int, action: np.record) -> float:
     cell = action.cell
     return action.first * tables[table, cell, VALUE] + action.second * tables[table, cell + 1, VALUE]

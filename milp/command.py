@@ -1,55 +1,79 @@
 """What `milp.solve` does once its arguments are parsed."""
 
-import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from threading import Thread
 from time import monotonic
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from milp import export
+from milp.bracket import PROVEN
 from milp.explain import Explanation, explain
 from milp.optimum import Bounds, Solution, optimise
 from milp.solvers import known_solver
 from milp.wording import CONDITION, headline, report, why_not_all
-from scenarios.arguments import scenario_from
-from scenarios.errors import RunError
+from scenarios.errors import InputError, RunError
 from scenarios.export import node_names
+from scenarios.loading import load_scenario
 from scenarios.model import Scenario
-from scenarios.results import ResultFolder, write_csv, write_json
+from scenarios.provenance import Provenance
+from scenarios.results import ResultFolder, other_scenario, write_csv, write_json
+from scenarios.validation import Block, validated
 
 
-def solve(args: argparse.Namespace, deadline: float) -> None:
-    solver = known_solver(args.solver) if args.solver else None
-    export.check_names(args.export)
-    scenario = _read(args, deadline + max(1.5, 0.15 * args.time_limit))
+class Options(Block):
+    time_limit: float = 60
+    gap: float = PROVEN
+    strict: bool = False
+    solver: str | None = None
+
+
+def solve(
+    load: Callable[[], Scenario],
+    options: Options,
+    deadline: float,
+    out: Path | None,
+    overwrite: bool,
+    exports: Sequence[Path] = (),
+) -> None:
+    solver = known_solver(options.solver) if options.solver else None
+    export.check_names(exports)
+    scenario = _read(load, options.time_limit, deadline)
     topology, requests = scenario.topology, scenario.requests
-    folder = ResultFolder(args.out, "solve", f"{scenario.name} seed {scenario.seed}", args.overwrite)
+
+    def objection(path: Path, earlier: Provenance) -> str | None:
+        was = validated(Options, earlier.options, str(path))
+        if was.time_limit > options.time_limit or was.gap < options.gap or was.strict != options.strict:
+            return f"it was solved with {was}"
+        return other_scenario(scenario)(path, earlier)
+
+    folder = ResultFolder(out, "solve", f"{scenario.name} seed {scenario.seed}", objection, overwrite)
     # Checking, explaining and writing the plan come after the search, and within the limit.
     deadline -= 2e-8 * len(requests) * (len(topology) + 200)
-    if args.export:
-        deadline -= export.seconds_needed(topology, requests, len(args.export), deadline - monotonic() + 1.5)
-    options = {name: getattr(args, name) for name in ("time_limit", "gap", "strict", "solver")}
-    with folder.writing(_worth_copying(scenario, deadline), options, inputs=scenario.inputs) as stage:
+    if exports:
+        deadline -= export.seconds_needed(topology, requests, len(exports), deadline - monotonic() + 1.5)
+    with folder.writing(_worth_copying(scenario, deadline)) as (stage, record):
+        record.options, record.inputs = options.model_dump(), dict(scenario.inputs)
         with _progress(deadline) as show:
             solution = optimise(
                 topology,
                 requests,
                 deadline - monotonic(),
-                gap=args.gap,
-                strict=args.strict,
+                gap=options.gap,
+                strict=options.strict,
                 solver=solver,
                 progress=show,
             )
         explanation = explain(topology, requests, solution)
-        export.write_models(args.export, topology, requests, None if args.strict else solution.plan)
-        if args.strict and solution.admitted < len(requests):
+        export.write_models(exports, topology, requests, None if options.strict else solution.plan)
+        if options.strict and solution.admitted < len(requests):
             raise RunError(why_not_all(solution, explanation))
         _write(stage, scenario, solution, explanation)
     print(report(solution, explanation), flush=True)
@@ -58,24 +82,36 @@ def solve(args: argparse.Namespace, deadline: float) -> None:
     print(f"Results are in {folder.path}", file=sys.stderr)
 
 
-def _read(args: argparse.Namespace, deadline: float) -> Scenario:
+def solve_again(folder: Path, record: Provenance, out: Path, overwrite: bool) -> None:
+    if not record.scenarios:
+        raise InputError(f"{folder}: holds no copy of its scenario, so it cannot be run again")
+    options = validated(Options, record.options, str(folder))
+    solve(
+        lambda: load_scenario(folder / record.scenarios[0]),
+        options,
+        monotonic() + options.time_limit,
+        out,
+        overwrite,
+    )
+
+
+def _read(load: Callable[[], Scenario], time_limit: float, deadline: float) -> Scenario:
     """Read the scenario in a thread that can be left behind, since a large trace may outlast the limit."""
     result: Future[Scenario] = Future()
 
     def read() -> None:
         try:
-            result.set_result(scenario_from(args))
+            result.set_result(load())
         except BaseException as error:
             result.set_exception(error)
 
+    deadline += max(1.5, 0.15 * time_limit)
     reader = Thread(target=read, daemon=True)
     reader.start()
     while reader.is_alive() and monotonic() < deadline:
         reader.join(0.1)
     if not result.done():
-        raise RunError(
-            f"{args.scenario}: reading it takes more than {args.time_limit:g} s; raise --time-limit"
-        )
+        raise RunError(f"reading the scenario takes more than {time_limit:g} s; raise --time-limit")
     return result.result()
 
 
@@ -110,8 +146,8 @@ def _progress(deadline: float) -> Iterator[Callable[[Bounds], None]]:
         yield show
 
 
-def _write(folder: Path, scenario: Scenario, solution: Solution, explanation: Explanation) -> None:
-    summary = {
+def summarise(scenario: Scenario, solution: Solution) -> dict[str, Any]:
+    return {
         "scenario": scenario.name,
         "seed": scenario.seed,
         "status": solution.status,
@@ -125,7 +161,10 @@ def _write(folder: Path, scenario: Scenario, solution: Solution, explanation: Ex
         "interrupted": solution.interrupted,
         "tiers": {name: asdict(bounds) for name, bounds in solution.tiers.items()},
     }
-    write_json(folder / "summary.json", summary)
+
+
+def _write(folder: Path, scenario: Scenario, solution: Solution, explanation: Explanation) -> None:
+    write_json(folder / "summary.json", summarise(scenario, solution))
     write_csv(
         folder / "placements.csv",
         {"request": np.arange(len(solution.plan)), "node": node_names(scenario.topology, solution.plan)},

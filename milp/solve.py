@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 from time import monotonic
 
-from scenarios.arguments import add_output_arguments, add_scenario_arguments, seconds
+from scenarios.arguments import add_output_arguments, add_scenario_arguments, scenario_from, seconds
+from scenarios.console import forgive_closed_pipes
 from scenarios.errors import exit_status
 
 HELP = "find the optimum of a scenario, or a plan and bounds on the optimum"
@@ -42,9 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     deadline = monotonic() + args.time_limit
-    from milp.command import solve
+    from milp.command import Options, solve
 
-    solve(args, deadline)
+    options = Options(time_limit=args.time_limit, gap=args.gap, strict=args.strict, solver=args.solver)
+    solve(lambda: scenario_from(args), options, deadline, args.out, args.overwrite, args.export)
     return 0
 
 
@@ -52,6 +54,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m milp.solve", description=HELP)
     add_arguments(parser)
     args = parser.parse_args(arguments)
+    forgive_closed_pipes()
     return exit_status(lambda: run(args))
 
 

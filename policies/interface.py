@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -34,25 +33,6 @@ class Task:
         return stream(self.seed, "policy", len(keys), *keys)
 
 
-@runtime_checkable
 class Policy(Protocol):
     def place(self, request: Request, nodes: Nodes) -> Any:
         """A node's index, or None to decline."""
-
-
-@runtime_checkable
-class Starts(Protocol):
-    def start(self, task: Task) -> None:
-        """Called before each run, after any training or loading: the place to reset state."""
-
-
-@runtime_checkable
-class Learns(Protocol):
-    def train(self, task: Task) -> None:
-        """Learn from the training requests."""
-
-    def save(self, path: Path) -> None:
-        """Write what was learnt to one file."""
-
-    def load(self, path: Path) -> None:
-        """Read what `save` wrote."""

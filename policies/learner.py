@@ -1,15 +1,19 @@
 """What the built-in learners share: settings, training in rounds, saving, loading and resuming."""
 
 import hashlib
+import sys
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from policies import modelfile
 from policies.interface import Task
 from policies.modelfile import Arrays, Header
+from policies.ownstate import NotPlain, OwnState, restore_generators, users_classes
 from scenarios.errors import InputError
-from scenarios.model import Objective
+from scenarios.history import History
+from scenarios.model import Objective, Requests
 from scenarios.validation import Block, validated
 from scenarios.view import Nodes, Request
 
@@ -21,6 +25,10 @@ class Learner(ABC, Generic[S]):
 
     name: ClassVar[str]
     Settings: type[S]
+    attributes: ClassVar[tuple[str, ...]] = (
+        *("settings", "curve", "_given", "_source", "_objective", "_task", "trained_on", "_own", "_resumed"),
+    )
+    """Those that fogbridge's own classes set. Any other is a subclass's, and is saved with the model."""
 
     def __init__(self, **settings: Any) -> None:
         self.settings: S = validated(self.Settings, settings, f"settings of {self.name}")
@@ -29,6 +37,9 @@ class Learner(ABC, Generic[S]):
         self._source = self.name
         self._objective: Objective | None = None
         self._task = ""
+        self.trained_on: History | None = None
+        self._own: OwnState | None = None
+        self._resumed: tuple[Header, Arrays] | None = None
 
     @property
     @abstractmethod
@@ -68,14 +79,13 @@ class Learner(ABC, Generic[S]):
 
     def train(self, task: Task) -> None:
         """Train the rounds that remain."""
-        digest = hashlib.sha256(
-            f"{task.topology.digest}{task.requests.digest}{task.seed}/{task.horizon}".encode()
-        ).hexdigest()
-        if self._objective is None:
-            self._objective, self._task = task.objective, digest
-            self.initialise(task)
-        elif (self._objective, self._task) != (task.objective, digest):
+        if self._objective and (self._objective, self._task) != (task.objective, _digest(task)):
             raise InputError(f"{self._source}: cannot resume: it was trained on another scenario or seed")
+        self._resume_own_state()
+        self.trained_on = History.of(task.requests)
+        if self._objective is None:
+            self._objective, self._task = task.objective, _digest(task)
+            self.initialise(task)
         for index in range(len(self.curve), self.rounds):
             point = self.train_round(task, index)
             self.curve.append({"round": index + 1, **{key: float(value) for key, value in point.items()}})
@@ -90,14 +100,26 @@ class Learner(ABC, Generic[S]):
         self.begin(task)
 
     def save(self, path: Path) -> None:
+        objective = self._trained_for()
+        arrays, own_state, unsaved = self.arrays() | modelfile.history_arrays(self.trained_on), None, ""
+        if self._resumed:
+            header, arrays = self._resumed
+            own_state, unsaved = header.own_state, header.unsaved
+        elif self._own:
+            try:
+                own_state = self._own.saved(arrays)
+            except NotPlain as variable:
+                unsaved = str(variable)
         header = Header(
             policy=self.name,
-            objective=self._trained_for(),
+            objective=objective,
             settings=self.settings.model_dump(mode="json"),
             task=self._task,
             curve=self.curve,
+            own_state=own_state,
+            unsaved=unsaved,
         )
-        modelfile.write(Path(path), header, self.arrays())
+        modelfile.write(Path(path), header, arrays)
 
     def load(self, path: Path) -> None:
         """Read a model. It brings its own settings; one given to the constructor must agree, bar `rounds`."""
@@ -111,9 +133,41 @@ class Learner(ABC, Generic[S]):
         self.settings = validated(self.Settings, header.settings | asked, str(path))
         self.curve, self._objective, self._task = header.curve, header.objective, header.task
         self._source = str(path)
+        self.trained_on = modelfile.history_in(arrays)
         self.restore(arrays)
+        if users_classes(self):
+            self._own, self._resumed = OwnState(self, self.attributes), (header, arrays)
+            if header.own_state:
+                self._own.restore(header.own_state, arrays)
+
+    def recall_history(self, task: Task, graded: Requests) -> History | None:
+        """Its history. A model of format 1 has only its task's digest, which one of these tables may give."""
+        if self.trained_on is None:
+            for requests in (task.requests, graded):
+                if _digest(replace(task, requests=requests)) == self._task:
+                    return History.of(requests)
+        return self.trained_on
+
+    def _resume_own_state(self) -> None:
+        """Without all of a subclass's state, only training from the start equals an unbroken training."""
+        if self._resumed:
+            (header, arrays), self._resumed = self._resumed, None
+            if header.own_state and self._own:
+                self._own.restore(header.own_state, arrays)  # again, as its `train` may have reset it
+                restore_generators(header.own_state, arrays)
+            else:
+                lost = header.unsaved or f"the state of {type(self).__name__}"
+                print(f"{self._source} does not hold {lost}, so training starts again.", file=sys.stderr)
+                self._objective, self.curve = None, []
+        elif users_classes(self) and not self._own:
+            self._own = OwnState(self, self.attributes)
 
     def _trained_for(self) -> Objective:
         if self._objective is None:
             raise InputError(f"{self.name} has no model yet: train it or load one")
         return self._objective
+
+
+def _digest(task: Task) -> str:
+    parts = f"{task.topology.digest}{task.requests.digest}{task.seed}/{task.horizon}"
+    return hashlib.sha256(parts.encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from safetensors import SafetensorError, safe_open
 
 from scenarios.atomic import replacing
 from scenarios.errors import InputError
+from scenarios.files.text import sha256_of
+from scenarios.history import History
 from scenarios.model import Objective
 
-VERSION = 1
+VERSION = 2
 Arrays = dict[str, np.ndarray]
 
 
@@ -28,6 +31,8 @@ class Header(_Versioned):
     settings: dict[str, Any]
     task: str  # a digest of the topology, the training requests and the seed
     curve: list[dict[str, float]]  # one point per finished round
+    own_state: Any = None  # of a user's subclass: see `ownstate`
+    unsaved: str = ""  # a variable of that subclass which could not be saved
 
 
 def write(path: Path, header: Header, arrays: Mapping[str, np.ndarray]) -> None:
@@ -54,6 +59,41 @@ def read(path: Path) -> tuple[Header, Arrays]:
         raise InputError(f"{path}: cannot read the model: {error}") from None
     except (SafetensorError, KeyError, TypeError, ValidationError) as error:
         raise InputError(f"{path}: not a whole fogbridge model file ({error})") from None
+
+
+def history_arrays(history: History | None) -> Arrays:
+    return {f"history/{name}": array for name, array in vars(history).items()} if history else {}
+
+
+def history_in(arrays: Arrays) -> History | None:
+    """None for a model of format 1, which has no history."""
+    return History(arrays["history/instances"], arrays["history/rows"]) if "history/rows" in arrays else None
+
+
+def history_file(model: Path) -> Path:
+    """Where the history lies of a model in a user's own format."""
+    return model.with_name(f"{model.name}.history")
+
+
+def write_history(model: Path, history: History) -> None:
+    content = safetensors.numpy.save(history_arrays(history), {"version": "1", "model": _model_digest(model)})
+    history_file(model).write_bytes(content)
+
+
+def read_history(model: Path) -> History | None:
+    """What a model of any format was trained on; None if that is not known."""
+    for path in (model, history_file(model)):
+        with suppress(OSError, SafetensorError), safe_open(path, framework="np") as file:
+            if path is model or (file.metadata() or {}).get("model") == _model_digest(model):
+                names = [name for name in file.keys() if name.startswith("history/")]  # noqa: SIM118
+                if history := history_in({name: file.get_tensor(name) for name in names}):
+                    return history
+    return None
+
+
+def _model_digest(model: Path) -> str:
+    files = sorted(filter(Path.is_file, model.rglob("*"))) if model.is_dir() else [model]
+    return hashlib.sha256("".join(map(sha256_of, files)).encode()).hexdigest()
 
 
 def _digest(header: str, arrays: Arrays) -> str:

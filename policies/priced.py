@@ -32,6 +32,7 @@ class Settings(Block):
 
 class Priced:
     Settings = Settings
+    needs_training_requests = True
 
     def __init__(self, **settings: Any) -> None:
         self.settings = validated(Settings, settings, "settings of priced")

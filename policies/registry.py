@@ -5,7 +5,6 @@ import importlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from scenarios.errors import InputError, suggest
@@ -37,20 +36,35 @@ class _Function:
     place: Callable[..., Any]
 
 
-def resolve(spec: Any, folder: Path | None = None) -> Any:
+def target_of(name: str) -> str | None:
+    """A built-in or installed policy as `MODULE:NAME`."""
+    if name in BUILT_IN:
+        return f"policies.{BUILT_IN[name]}"
+    from policies import plugins
+
+    return None if ":" in name or name.endswith(".py") else plugins.entry_points().get(name)
+
+
+def full_spec(spec: str) -> str:
+    """Any policy's name as `FILE.py:NAME`, `FILE.py` or `MODULE:NAME`."""
+    from policies import plugins
+
+    if found := spec if ":" in spec or spec.endswith(".py") else target_of(spec):
+        return found
+    known = [*BUILT_IN, *plugins.entry_points(), "FILE.py:NAME"]
+    raise InputError(f"unknown policy '{spec}'; {suggest(spec, known)}")
+
+
+def resolve(spec: Any) -> Any:
     """The function, class or object that a name stands for. Anything but a name stands for itself."""
     from policies import plugins
 
     if not isinstance(spec, str):
         return spec
     if spec in BUILT_IN:
-        module, name = BUILT_IN[spec].split(":")
-        return getattr(importlib.import_module(f"policies.{module}"), name)
-    if ":" in spec or spec.endswith(".py"):
-        return plugins.find(spec, folder)
-    if spec in (installed := plugins.entry_points()):
-        return plugins.find(installed[spec])
-    raise InputError(f"unknown policy '{spec}'; {suggest(spec, [*BUILT_IN, *installed, 'FILE.py:NAME'])}")
+        module, name = full_spec(spec).split(":")
+        return getattr(importlib.import_module(module), name)
+    return plugins.find(full_spec(spec))
 
 
 def name_of(spec: Any) -> str:
@@ -61,18 +75,15 @@ def name_of(spec: Any) -> str:
 
 
 def make_policy(
-    spec: Any,
-    scenario: "Scenario | None" = None,
-    settings: Mapping[str, Any] | None = None,
-    folder: Path | None = None,
+    spec: Any, scenario: "Scenario | None" = None, settings: Mapping[str, Any] | None = None
 ) -> "Policy":
-    """An untrained policy. The scenario's settings for it, and then `settings`, are its keyword arguments."""
+    """An untrained policy, with `settings` as its keyword arguments."""
     from scenarios.episode import blame
 
-    name, target = name_of(spec), resolve(spec, folder)
-    given = {**(scenario.settings.get(name, {}) if scenario else {}), **(settings or {})}
+    name, target, given = name_of(spec), resolve(spec), dict(settings or {})
     if hasattr(target, "place") and not inspect.isclass(target):
-        return target  # already made, with its settings
+        refuse_settings(name, target, given)
+        return target
     if not (hasattr(target, "place") if inspect.isclass(target) else callable(target)):
         raise InputError(
             f"policy {name}: expected a function, or a class with a method place(request, nodes)"
@@ -80,16 +91,30 @@ def make_policy(
     if not inspect.isclass(target):
         _check_call(name, target, ("request", "nodes"), given)
         return _Function(functools.partial(target, **given) if given else target)
-    if spec == "optimal" and scenario is None:
-        raise InputError("policy optimal: it replays a scenario's plan, and here there is no scenario")
-    arguments = (scenario,) if spec == "optimal" else ()
+    arguments = (scenario,) if getattr(target, "needs_scenario", False) else ()
+    if arguments and scenario is None:
+        raise InputError(f"policy {name}: it replays a scenario's plan, and here there is no scenario")
     _check_call(name, target, arguments, given)
     try:
         return cast("Policy", target(*arguments, **given))
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise blame(error, f"while {name} was made") from error
+
+
+def refuse_settings(name: str, made: Any, settings: Mapping[str, Any]) -> None:
+    """An object has been made with its settings, so it can be given only those that it already has."""
+    from scenarios.validation import Block, validated
+
+    if isinstance(own := getattr(made, "settings", None), Block):
+        asked = validated(type(own), own.model_dump() | dict(settings), f"settings of {name}")
+        settings = {key: value for key, value in settings.items() if getattr(asked, key) != getattr(own, key)}
+    for key in settings:
+        raise InputError(
+            f"settings of {name}: it is an object that has been made already, so '{key}' cannot reach it; "
+            "name its class or function instead"
+        )
 
 
 def _check_call(

@@ -42,7 +42,7 @@ def add_set_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under results/")
-    parser.add_argument("--overwrite", action="store_true", help="replace another command's result in DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace another experiment's result in DIR")
 
 
 def overrides_from(args: argparse.Namespace) -> dict[str, Any]:

@@ -16,6 +16,7 @@ class Column:
     text: bool = False
     positive: bool = False
     may_be_blank: bool = False  # a blank cell gets the default; without one, the resolver fills it in
+    internal: bool = False  # only fogbridge writes it
 
 
 Layout = dict[str, Column]
@@ -55,6 +56,7 @@ REQUESTS: Layout = {
     "duration": Column(
         "How long the room is held, s. Blank: to the end.", math.inf, positive=True, may_be_blank=True
     ),
+    "instance_key": Column("In resolved tables: which instance of a trace this is.", 0, internal=True),
 }
 IDLE_POWER, BUSY_POWER = 80.0, 110.0
 REMARKS = (
@@ -78,6 +80,8 @@ def rows_schema(layout: Layout) -> dict[str, Any]:
     """The JSON Schema of a table given as a list of rows."""
     properties: dict[str, Any] = {name: {} for name in ("id", "notes", "comment")}
     for name, column in layout.items():
+        if column.internal:
+            continue
         number = {"type": "number", "exclusiveMinimum" if column.positive else "minimum": 0}
         kind = {"enum": list(TIERS)} if name == "tier" else {} if column.text else number
         properties[name] = {"description": column.meaning, **kind}

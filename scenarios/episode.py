@@ -73,20 +73,14 @@ class Played:
 
 
 class Player:
-    """Puts an episode's requests to a policy. Another thread may read `decided` and `thinking_since`."""
+    """Puts an episode's requests to a policy.
 
-    def __init__(self, topology: Topology, requests: Requests, place: Place) -> None:
-        self.episode = Episode(topology, requests)
-        self.thinking_since: float | None = None  # `perf_counter` when the policy was asked, until it answers
+    `meter[0]`, which others may watch, is k while the policy thinks about the k-th request, and then -k.
+    """
+
+    def __init__(self, topology: Topology, requests: Requests, place: Place, meter: Any = None) -> None:
+        self.episode, self._meter = Episode(topology, requests), [0] if meter is None else meter
         self._tables, self._place, self._thinking_time = (topology, requests), place, 0.0
-
-    @property
-    def decided(self) -> int:
-        return self.episode.ledger.turn
-
-    @property
-    def request(self) -> Request:
-        return self.episode.request
 
     def play(self, engine: Engine) -> Played:
         timing = engine.simulate(*self._tables, self.decide)
@@ -94,20 +88,25 @@ class Player:
 
     def decide(self, live: Live) -> int:
         request, nodes = self.episode.observe(live)
-        self.thinking_since = asked = perf_counter()
+        self._meter[0] = count = self.episode.ledger.turn + 1
+        asked = perf_counter()
         try:
             answer = self._place(request, nodes)
         except (Exception, SystemExit) as error:
             raise blame(error, f"for {request}") from error
         finally:
-            self.thinking_since = None
+            self._meter[0] = -count
         self._thinking_time += perf_counter() - asked
         return self.episode.settle(answer)
 
 
-def _in_order(topology: Topology, requests: Requests) -> Iterator[Request]:
+def request_at(topology: Topology, requests: Requests, turn: int) -> Request:
+    return next(_in_order(topology, requests, turn))
+
+
+def _in_order(topology: Topology, requests: Requests, first: int = 0) -> Iterator[Request]:
     gateways, tiers = np.array(topology.gateways, object), np.array(TIERS, object)
-    for start in range(0, len(requests), _BLOCK):
+    for start in range(first, len(requests), _BLOCK):
         rows = requests.order[start : start + _BLOCK]
         part = requests.take(rows)
         numbers = part.cpu, part.memory, part.response_size, part.arrival, part.length, part.duration

@@ -30,7 +30,7 @@ def describe(error: BaseException) -> str:
     """What the user is told: the message, after their own traceback if their policy raised."""
     if isinstance(error, PolicyError) and error.__cause__ is not None:
         return "".join(traceback.format_exception(error.__cause__)) + f"error: {error}"
-    return f"error: {str(error) or type(error).__name__}"
+    return "\n".join([*getattr(error, "__notes__", ()), f"error: {str(error) or type(error).__name__}"])
 
 
 def exit_status(command: Callable[[], int | None]) -> int:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,46 +39,60 @@ def requests_table(topology: Topology, requests: Requests) -> Table:
     gateway = np.array(topology.gateways, object)[requests.gateway]
     table = {"gateway": gateway, "tier": np.array(TIERS, object)[requests.tier]}
     table |= _numbers(requests, columns.REQUESTS)
+    if requests.instance_key.any():
+        table["instance_key"] = requests.instance_key.astype(np.int64)
     return table | {"duration": np.where(np.isinf(requests.duration), np.nan, requests.duration)}
+
+
+def scenario_file(scenario: Scenario) -> str:
+    """The name that `write_scenario` gives it."""
+    return f"seed-{scenario.seed}-{_digest(_yaml(scenario))[:8]}.yaml"
 
 
 def write_scenario(scenario: Scenario, folder: Path) -> Path:
     """Write a scenario and its CSV files into a folder. Scenarios share the files that are equal."""
-    topology, training = scenario.topology, scenario.training_requests
-    tables = {
-        "nodes": (topology.digest, lambda: nodes_table(topology)),
-        "paths": (topology.digest, lambda: paths_table(topology)),
-        "requests": (
-            _digest(topology.gateways, scenario.requests.digest),
-            lambda: requests_table(topology, scenario.requests),
-        ),
-    }
-    if not scenario.in_sample and len(training):
-        tables["training_requests"] = (
-            _digest(topology.gateways, training.digest),
-            lambda: requests_table(topology, training),
-        )
     folder.mkdir(parents=True, exist_ok=True)
-    document: dict[str, object] = {
+    for file, table in _tables(scenario).values():
+        if not (folder / file).exists():
+            with replacing(folder / file) as scratch:
+                write_csv(scratch, table())
+    with replacing(path := folder / scenario_file(scenario)) as scratch:
+        scratch.write_text(_yaml(scenario), encoding="utf-8")
+    return path
+
+
+def _tables(scenario: Scenario) -> dict[str, tuple[str, Callable[[], Table]]]:
+    """By key, each table's file name and its maker."""
+    topology = scenario.topology
+    tables: dict[str, tuple[str, Callable[[], Table]]] = {
+        "nodes": (topology.digest, partial(nodes_table, topology)),
+        "paths": (topology.digest, partial(paths_table, topology)),
+    }
+    for key in ["requests"] + ["training_requests"] * (not scenario.in_sample):
+        if len(requests := getattr(scenario, key)):
+            tables[key] = _requests_digest(topology, requests), partial(requests_table, topology, requests)
+    return {key: (f"{key}-{digest[:12]}.csv", table) for key, (digest, table) in tables.items()}
+
+
+def _yaml(scenario: Scenario) -> str:
+    """JSON values are YAML values, and quote all text."""
+    document = {
         "version": VERSION,
         "name": scenario.name,
         "seed": scenario.seed,
         "objective": scenario.objective,
+        **{key: file for key, (file, _) in _tables(scenario).items()},
+        "policies": scenario.settings,
     }
-    for name, (digest, table) in tables.items():
-        document[name] = file = f"{name}-{digest[:12]}.csv"
-        if not (folder / file).exists():
-            with replacing(folder / file) as scratch:
-                write_csv(scratch, table())
-    document["policies"] = scenario.settings
-    # JSON values are YAML values, and quote all text.
-    text = "".join(
+    return "".join(
         f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}\n" for key, value in document.items()
     )
-    path = folder / f"seed-{scenario.seed}-{_digest(text)[:8]}.yaml"
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
-    return path
+
+
+def _requests_digest(topology: Topology, requests: Requests) -> str:
+    return _digest(
+        topology.gateways, requests.digest, hashlib.sha256(requests.instance_key.tobytes()).digest()
+    )
 
 
 def _digest(*parts: object) -> str:
@@ -84,4 +100,6 @@ def _digest(*parts: object) -> str:
 
 
 def _numbers(table: Topology | Requests, layout: columns.Layout) -> Table:
-    return {name: getattr(table, name) for name, column in layout.items() if not column.text}
+    return {
+        name: getattr(table, name) for name, column in layout.items() if not (column.text or column.internal)
+    }

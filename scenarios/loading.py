@@ -1,17 +1,24 @@
 """Loading a scenario: a file, a bundled name or a dictionary, with settings changed on the way."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from scenarios.errors import InputError, suggest
 from scenarios.files.yamlfile import Document, read_yaml
+from scenarios.history import History
 from scenarios.model import Scenario
 from scenarios.resolve import Resolver
 from scenarios.schema import VERSION, ScenarioFile
 from scenarios.validation import validated
 
 BUNDLED = Path(__file__).parent / "bundled"
+Overrides = Mapping[str, Any]
+"""Values by dotted key, such as `{"requests.count": 500}`. None removes a key."""
+
+_POLICY_KEY = re.compile(r"policies\.(.*:\w+|.*\.py)((?:\.[^:]*)?)")
 
 
 def bundled_names() -> list[str]:
@@ -28,21 +35,49 @@ def find_scenario(source: str | Path) -> Path:
     raise InputError(f"{source}: no such scenario file, and no bundled scenario of that name; {hint}")
 
 
+@dataclass(frozen=True)
+class ScenarioSource:
+    """A scenario's text, read once, to draw from with any seed and settings."""
+
+    document: Document
+    folder: Path  # which its files are relative to
+    name: str
+
+    @classmethod
+    def of(cls, source: str | Path | Mapping[str, Any]) -> Self:
+        """From a file, a bundled name, or what a file would hold."""
+        if isinstance(source, Mapping):
+            return cls(Document("scenario", dict(source)), Path(), "scenario")
+        path = find_scenario(source)
+        return cls(read_yaml(path), path.parent, path.stem)
+
+    def check(self, overrides: Overrides) -> ScenarioFile:
+        """Check the keys and values, without reading or drawing the tables."""
+        document = self.document
+        check_version(document, "scenario", VERSION)
+        data = document.data
+        for key, value in overrides.items():
+            data = _changed(data, split_key(key), value, f"{document.source}: cannot set {key}")
+        return validated(ScenarioFile, data, document.place)
+
+    def load(self, overrides: Overrides, trained_on: History | None = None) -> Scenario:
+        return Resolver(self.check(overrides), self.document, self.folder, trained_on).scenario(self.name)
+
+
 def load_scenario(
-    source: str | Path, seed: int | None = None, overrides: Mapping[str, Any] | None = None
+    source: str | Path, seed: int | None = None, overrides: Overrides | None = None
 ) -> Scenario:
-    """Read and resolve a scenario. `overrides` has dotted keys, such as `{"requests.count": 500}`.
-
-    None removes a key.
-    """
-    path = find_scenario(source)
-    changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    return _resolve(read_yaml(path), changes, path.parent, path.stem)
+    """Read and resolve a scenario file."""
+    return ScenarioSource.of(source).load(with_seed(overrides, seed))
 
 
-def from_document(data: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Scenario:
+def from_document(data: Mapping[str, Any], overrides: Overrides | None = None) -> Scenario:
     """Resolve what a scenario file would hold. Files are relative to the working directory."""
-    return _resolve(Document("scenario", dict(data)), overrides or {}, Path(), "scenario")
+    return ScenarioSource.of(data).load(overrides or {})
+
+
+def with_seed(overrides: Overrides | None, seed: int | None) -> dict[str, Any]:
+    return {**(overrides or {}), **({} if seed is None else {"seed": seed})}
 
 
 def check_version(document: Document, what: str, newest: int) -> None:
@@ -56,29 +91,10 @@ def check_version(document: Document, what: str, newest: int) -> None:
         )
 
 
-def check_scenario(source: str | Path, overrides: Mapping[str, Any]) -> ScenarioFile:
-    """Check the keys and values of a scenario file, without reading or drawing its tables."""
-    return _validate(read_yaml(find_scenario(source)), overrides)
-
-
-def _resolve(document: Document, overrides: Mapping[str, Any], folder: Path, name: str) -> Scenario:
-    return Resolver(_validate(document, overrides), document, folder).scenario(name)
-
-
-def _validate(document: Document, overrides: Mapping[str, Any]) -> ScenarioFile:
-    check_version(document, "scenario", VERSION)
-    for key, value in overrides.items():
-        document.data = _changed(document.data, _split(key), value, f"{document.source}: cannot set {key}")
-    return validated(ScenarioFile, document.data, document.place)
-
-
-def _split(key: str) -> list[str]:
+def split_key(key: str) -> list[str]:
     """A dotted key's parts. A policy's name may hold dots itself, as in `policies.mine.py:Greedy.weight`."""
-    first, _, rest = key.partition(".")
-    if first == "policies" and ":" in rest:
-        module, _, rest = rest.rpartition(":")
-        name, *settings = rest.split(".")
-        return [first, f"{module}:{name}", *settings]
+    if found := _POLICY_KEY.fullmatch(key):
+        return ["policies", found[1], *found[2].split(".")[1:]]
     return key.split(".")
 
 

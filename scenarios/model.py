@@ -37,7 +37,7 @@ class _Table:
     def digest(self) -> str:
         """SHA-256 of the contents: equal tables have equal digests."""
         digest = hashlib.sha256()
-        for column in fields(self):
+        for column in filter(lambda each: each.compare, fields(self)):
             value = getattr(self, column.name)
             digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
         return digest.hexdigest()
@@ -88,6 +88,12 @@ class Requests(_Table):
     arrival: Floats
     length: Floats
     duration: Floats  # infinite where the request holds its room to the end
+    instance_key: Floats = field(default_factory=lambda: np.empty(0), compare=False)  # 0 unless from a trace
+
+    def __post_init__(self) -> None:
+        if not len(self.instance_key):
+            object.__setattr__(self, "instance_key", np.zeros(len(self)))
+        super().__post_init__()
 
     def __len__(self) -> int:
         return len(self.cpu)
@@ -136,6 +142,12 @@ class Scenario:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by policy name
     inputs: Mapping[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: tuple[str, ...] = ()  # what an import left out or had to generate
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of all that a policy meets, its own settings aside."""
+        tables = self.topology.digest, self.requests.digest, self.training_requests.digest
+        return hashlib.sha256(repr((tables, self.seed, self.objective)).encode()).hexdigest()
 
 
 def stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:

@@ -3,15 +3,26 @@
 import platform
 from importlib import metadata
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from scenarios.errors import InputError
 
-VERSION = 1
+VERSION = 2
 FILE = "provenance.json"
 _PACKAGES = ("fogbridge", "highspy", "pulp", "numpy", "numba", "torch", "py4j")
+
+
+def _inside_the_folder(name: str) -> str:
+    for path in (PurePosixPath(name), PureWindowsPath(name)):
+        if path.anchor or ".." in path.parts:
+            raise ValueError(f"{path} is outside the folder")
+    return name
+
+
+Inside = Annotated[str, AfterValidator(_inside_the_folder)]
+"""A path relative to the result folder."""
 
 
 class _Versioned(BaseModel):
@@ -23,19 +34,11 @@ class Provenance(_Versioned):
     subject: str
     options: dict[str, Any] = {}
     seeds: list[int] = []
-    scenarios: list[str] = []  # the resolved scenario of each seed, relative to the folder
+    scenarios: list[Inside] = []  # the resolved scenario of each seed
     inputs: dict[str, str] = {}  # SHA-256 by file name
     notes: list[str] = []
     versions: dict[str, str | None] = {}
-    files: list[str] = []
-
-    @field_validator("files", "scenarios")
-    @classmethod
-    def _inside_the_folder(cls, names: list[str]) -> list[str]:
-        for path in (kind(name) for name in names for kind in (PurePosixPath, PureWindowsPath)):
-            if path.anchor or ".." in path.parts:
-                raise ValueError(f"{path} is outside the folder")
-        return names
+    files: list[Inside] = []  # none until the command has finished
 
 
 def installed_versions() -> dict[str, str | None]:

@@ -10,6 +10,7 @@ from scenarios.columns import Layout
 from scenarios.errors import InputError
 from scenarios.files.text import sha256_of
 from scenarios.files.yamlfile import Document
+from scenarios.history import History
 from scenarios.model import Requests, Scenario, Topology, stream
 from scenarios.schema import CsvBlock, NodesBlock, PathsBlock, RequestsBlock, ScenarioFile
 from scenarios.tables import Table
@@ -21,10 +22,12 @@ _ONLY_GATEWAY = "gateway"
 
 
 class Resolver:
-    """Files are found relative to `folder`."""
+    """Files are found relative to `folder`. A trace's sample avoids what a model was `trained_on`."""
 
-    def __init__(self, spec: ScenarioFile, document: Document, folder: Path) -> None:
-        self._spec, self._document, self._folder = spec, document, folder
+    def __init__(
+        self, spec: ScenarioFile, document: Document, folder: Path, trained_on: History | None = None
+    ) -> None:
+        self._spec, self._document, self._folder, self._trained_on = spec, document, folder, trained_on
         self._inputs: dict[str, str] = {}  # SHA-256 by file name
         self._notes: list[str] = []
         self._gateways: list[str] = []
@@ -159,6 +162,7 @@ class Resolver:
             self._spec.seed,
             with_spare,
             self._evaluated,
+            self._trained_on,
         )
         self._evaluated, self._spare = drawn.keys, drawn.spare
         never = {"memory"} | ({"duration"} if block.mean_duration is None else set())

@@ -45,7 +45,9 @@ def file_cells(path: Path, layout: Layout, mapping: Mapping[str, str]) -> Iterat
         if mapping:
             rename(cells, layout, mapping)
         # A column of the user's own is passed over only if it cannot be one of ours under another name.
-        missing = {column.text for name, column in layout.items() if name not in cells.columns}
+        missing = {
+            each.text for name, each in layout.items() if name not in cells.columns and not each.internal
+        }
         for name, values in cells.columns.items():
             if name not in layout and _is_text(values) in missing:
                 _check_known(name, layout, str(path), " (or choose columns: {csv: FILE, columns: {...}})")

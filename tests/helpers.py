@@ -94,6 +94,11 @@ def cli(*arguments):
     return exit_status(lambda: args.run(args))
 
 
+def put(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text, encoding="utf-8")
+
+
 def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from bridge.engines import require_ifogsim
 from bridge.jvm.jdk import find_jdk
+from bridge.runs.engines import require_ifogsim
 from scenarios.errors import InputError, RunError
 
 NEEDS = {"jvm": ("jvm",), "gradle": ("jvm", "gradle"), "ifogsim": ("jvm", "ifogsim")}

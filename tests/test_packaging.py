@@ -2,6 +2,8 @@ import ast
 import os
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 import pandas as pd
 import pytest
@@ -9,20 +11,38 @@ import pytest
 from tests.helpers import ROOT
 
 LAYERS = ["scenarios", "milp", "policies", "bridge"]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in LAYERS
+    for path in (ROOT / package).rglob("*.py")
+}
 
 
 @pytest.mark.parametrize("package", LAYERS)
 def test_a_package_imports_only_those_below_it(package):
     above = set(LAYERS[LAYERS.index(package) + 1 :]) | {"tests", "benchmarks"}
     for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                modules = (
-                    [node.module or ""]
-                    if isinstance(node, ast.ImportFrom)
-                    else [each.name for each in node.names]
-                )
-                assert not above & {module.partition(".")[0] for module in modules}, path
+        assert not above & {module.partition(".")[0] for module in imports_of(path)}, path
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for each in node.names:
+                yield f"{node.module}.{each.name}" if f"{node.module}.{each.name}" in MODULES else node.module
+
+
+@pytest.mark.parametrize("depth", [2, 9], ids=["folders", "modules"])
+def test_imports_make_no_circle(depth):
+    def unit(module):
+        return ".".join(module.split(".")[:depth])
+
+    graph = defaultdict(set)
+    for module, path in MODULES.items():
+        graph[unit(module)] |= {unit(each) for each in imports_of(path) if each in MODULES} - {unit(module)}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
 
 
 @pytest.mark.parametrize("engine", ["builtin", pytest.param("ifogsim", marks=pytest.mark.ifogsim)])

@@ -3,8 +3,8 @@
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bridge.jvm.jar import joined
@@ -93,20 +93,26 @@ class Jvm:
 class ChildEngine:
     """iFogSim in a JVM that starts now and serves run after run. If it is lost, the next gets another."""
 
-    def __init__(self, name: str, command: Sequence[str]) -> None:
-        self.name, self._command = name, command
+    def __init__(self, name: str, command: Sequence[str], version: str | None = None) -> None:
+        self.name, self._command, self.version = name, command, version
         self.jvm = Jvm(command)
         self._remote: RemoteEngine | None = None
         self._lost = self._closed = False
 
     def simulate(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
+        with self.connected() as remote:
+            return remote.simulate(topology, requests, decide)
+
+    @contextmanager
+    def connected(self) -> Iterator[RemoteEngine]:
+        """The link to the JVM, for one run. A forked process may use it, since no message is left unread."""
         if self._closed:
             raise RunError("this engine has been closed")
         if self._lost:
             self.jvm, self._remote, self._lost = Jvm(self._command), None, False
         try:
-            self._remote = self._remote or RemoteEngine(self.jvm.connect(), self.name)
-            return self._remote.simulate(topology, requests, decide)
+            self._remote = self._remote or RemoteEngine(self.jvm.connect(), self.name, self.version)
+            yield self._remote
         except LinkLost:
             raise self.jvm.obituary("ended during the run") from None
         finally:

@@ -26,8 +26,8 @@ _ERROR = protocol.RETURN_MESSAGE + protocol.ERROR
 class LinkLost(RunError):
     """The Java side went away."""
 
-    def __init__(self) -> None:
-        super().__init__("the Java side went away before the run ended; its own output says why")
+    def __str__(self) -> str:
+        return "the Java side went away before the run ended; its own output says why"
 
 
 class Link:

@@ -18,10 +18,10 @@ _STOCK_LENGTH = 2**63 / 1e6  # and counts single instructions in a long
 
 
 class RemoteEngine:
-    """`name` says what Java runs: "ifogsim", "ifogsim-stock" or `DRY_RUN`."""
+    """`name` says what Java runs: "ifogsim", "ifogsim-stock" or `DRY_RUN`. `version` is iFogSim's."""
 
-    def __init__(self, link: Link, name: str) -> None:
-        self.name, self._link = name, link
+    def __init__(self, link: Link, name: str, version: str | None = None) -> None:
+        self.name, self._link, self.version = name, link, version
         self.ready = True
         """Java's next call asks for a run. False during one, and after an interruption in mid-message."""
 

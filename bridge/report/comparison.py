@@ -1,35 +1,41 @@
 """What the report of a comparison shows, and in what order."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from bridge.recording import engine_versions
 from bridge.report import figures, run_figures
 from bridge.report.page import Section, write_page
-from bridge.report.tables import means_grid
-from scenarios.provenance import installed_versions
-
-if TYPE_CHECKING:
-    from bridge.studies.compare import Comparison
+from bridge.report.tables import Grid, means_grid
+from bridge.studies.study import Entry, Study
 
 _TIMES = ["response_time_mean", "response_time_p50", "response_time_p95", "response_time_p99"]
 _EXECUTION = ["total_execution_time", "processing_time", "travel_time", "thinking_time", "training_time"]
 
 
-def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> None:
-    means, first = comparison.means, comparison.scenarios[0]
-    by_policy = {
-        choice.name: comparison.runs[index :: len(comparison.choices)]
-        for index, choice in enumerate(comparison.choices)
-    }
+def write_report(
+    study: Study,
+    title: str,
+    means: pd.DataFrame,
+    grids: Mapping[str, Grid],
+    remarks: Sequence[str],
+    folder: Path,
+) -> None:
+    first, by_policy = study.experiment.first, dict[str, list[Entry]]()
+    for entry in study.finished:
+        by_policy.setdefault(entry.policy, []).append(entry)
     times = {
-        name: np.concatenate([run.played.timing.response_time for run in runs])
-        for name, runs in by_policy.items()
+        name: np.concatenate([each.run.played.timing.response_time for each in entries if each.run.played])
+        for name, entries in by_policy.items()
     }
     curves = {
-        name: [run.prepared.curve for run in runs if run.prepared.curve] for name, runs in by_policy.items()
+        name: [each.run.curve for each in entries if each.run.curve] for name, entries in by_policy.items()
+    }
+    shown = study.finished[0].point
+    on_one_seed = {
+        each.policy: each.run.played for each in study.finished if each.point is shown and each.run.played
     }
     curves = {name: seeds for name, seeds in curves.items() if seeds}
     gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * (first.objective == "response_time")
@@ -38,12 +44,12 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
         Section(
             "gaps",
             "Distance from the optimum",
-            comparison.remarks(),
+            remarks,
             lambda: figures.bars(means, gaps),
-            comparison.grids(),
+            grids,
         ),
         Section("failures", "Failures by tier and reason", (), lambda: figures.failures(means))
-        if comparison.summary["failure_rate"].any()
+        if any(each.run.summary["failure_rate"] for each in study.finished)
         else Section("failures", "Failures by tier and reason", ["Every policy admitted every request."]),
         Section(
             "cost",
@@ -70,8 +76,8 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
         Section(
             "load",
             "Load per node over time",
-            [f"Seed {first.seed}. Each row is a node."],
-            lambda: run_figures.node_load([runs[0] for runs in by_policy.values()]),
+            [f"Seed {shown.load().seed}. Each row is a node."],
+            lambda: run_figures.node_load(shown.load(), on_one_seed),
         ),
         *[
             Section(
@@ -89,5 +95,4 @@ def write_report(comparison: "Comparison", folder: Path, figure_format: str) -> 
             lambda: run_figures.topology_picture(first.topology, demand),
         ),
     ]
-    facts = installed_versions() | engine_versions(comparison.runs[0].summary["engine"]) | dict(first.inputs)
-    write_page(folder, comparison.title, sections, facts | {"imports": " ".join(first.notes)}, figure_format)
+    write_page(folder, title, sections, study)

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bridge.preparing import Curve
 from bridge.report import style
 from bridge.report.quantities import quantity
+from bridge.runs.prepared import Curve, Prepared
 from scenarios.metrics import REASONS
 from scenarios.model import TIERS
 
@@ -75,6 +75,10 @@ def learning_curves(curves: Mapping[str, Sequence[Curve]]) -> Figure:
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         panel.grid()
     return figure
+
+
+def curve_svg(trained: Prepared) -> bytes:
+    return style.render(lambda: learning_curves({trained.name: [trained.curve]}))["svg"]
 
 
 def against(means: "pd.DataFrame", setting: str, series: Sequence[str], metrics: Sequence[str]) -> Figure:

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from bridge.report.latex import tabular
 from bridge.report.style import render
 from bridge.report.tables import Grid
+from bridge.studies.study import Study
+from scenarios.provenance import installed_versions
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,13 @@ class Section:
     grids: Mapping[str, Grid] = field(default_factory=dict)  # by file name
 
 
-def write_page(
-    folder: Path, title: str, sections: Sequence[Section], facts: Mapping[str, object], figure_format: str
-) -> None:
-    images = {}
+def write_page(folder: Path, title: str, sections: Sequence[Section], study: Study) -> None:
+    images, figure_format = {}, study.experiment.figures
+    facts = installed_versions() | {
+        "ifogsim": study.ifogsim,
+        **study.inputs,
+        "imports": " ".join(study.notes),
+    }
     for name in ("figures", "tables"):
         (folder / name).mkdir()
     for section in sections:

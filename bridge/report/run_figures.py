@@ -1,6 +1,6 @@
 """Figures of single runs: response times, load over time, and the topology."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from bridge.report import style
-from bridge.running import Run
+from scenarios.episode import Played
 from scenarios.metrics import load_over_time
-from scenarios.model import TIERS, Floats, Topology
+from scenarios.model import TIERS, Floats, Scenario, Topology
 
 _MOST_NAMES = 24
 _MOST_LINES = 1500
@@ -33,23 +33,23 @@ def response_times(times: Mapping[str, Floats]) -> Figure:
     return figure
 
 
-def node_load(runs: Sequence[Run]) -> Figure:
+def node_load(scenario: Scenario, runs: Mapping[str, Played]) -> Figure:
     """Room held where the objective is cost; requests in progress where it is response time."""
-    topology, by_room = runs[0].scenario.topology, runs[0].scenario.objective == "cost"
+    topology, by_room = scenario.topology, scenario.objective == "cost"
     order = np.argsort(topology.tier, kind="stable")
-    series = [load_over_time(run.scenario, run.played) for run in runs]
+    series = [load_over_time(scenario, played) for played in runs.values()]
     loads = [100 * held if by_room else in_progress for _, held, in_progress in series]
     # One overloaded policy must not leave all the others blank.
     top = 100 if by_room else max(float(np.median([load.max() for load in loads])), 1)
     figure, axes = style.panels(len(runs), 2.5, sharey=True)
     tiers, first, counts = np.unique(topology.tier[order], return_index=True, return_counts=True)
-    for panel, run, (times, *_), load in zip(axes, runs, series, loads, strict=True):
+    for panel, policy, (times, *_), load in zip(axes, runs, series, loads, strict=True):
         extent = times[0], times[-1] if np.ptp(times) else times[0] + 1, len(order) - 0.5, -0.5
         image = panel.imshow(
             load[order], "cividis", Normalize(0, top), aspect="auto", extent=extent, interpolation="nearest"
         )
         panel.hlines(first[1:] - 0.5, *extent[:2], color="white", linewidth=1)
-        panel.set(title=style.short(run.prepared.name), xlabel="time (s)")
+        panel.set(title=style.short(policy), xlabel="time (s)")
     if len(order) <= 14:
         axes[0].set_yticks(range(len(order)), [style.short(topology.names[node], 16) for node in order])
     else:

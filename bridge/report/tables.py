@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bridge.report.quantities import quantity
+from bridge.studies.defaults import headline_metrics
 from scenarios.model import Objective
 
 if TYPE_CHECKING:
@@ -20,14 +21,6 @@ class Grid:
     header: list[str]
     rows: list[list[str]]
     labels: int = 1  # how many columns at the left are text; the others are numbers
-
-
-def headline_metrics(objective: Objective) -> list[str]:
-    return (
-        ["admission_gap", "cost_gap", "cost", "response_time_mean"]
-        if objective == "cost"
-        else ["admission_gap", "response_time_mean", "response_time_p95", "cost_gap"]
-    )
 
 
 def headline_columns(objective: Objective) -> list[str]:
@@ -84,7 +77,9 @@ def remarks(runs: Sequence[Mapping[str, Any]], seeds: int, same_traffic: bool) -
     if seeds > 1 and same_traffic:
         said.append("The requests are fixed, so the intervals cover only the policies' own randomness.")
     if in_sample := dict.fromkeys(run["policy"] for run in runs if run["in_sample"]):
-        said.append(f"In-sample: {', '.join(in_sample)} saw the graded requests; give training_requests.")
+        said.append(f"In-sample: {', '.join(in_sample)} saw graded requests beforehand; train on others.")
+    if unknown := dict.fromkeys(run["policy"] for run in runs if run["in_sample"] is None):
+        said.append(f"It is not known whether {', '.join(unknown)} trained on the graded requests.")
     if any(run["unfinished"] for run in runs):
         said.append("Unfinished requests were admitted but never answered; response times leave them out.")
     return said

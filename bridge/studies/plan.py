@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from scenarios import limits
+from scenarios.errors import InputError
 from scenarios.files.yamlfile import read_yaml
 from scenarios.loading import check_version
 from scenarios.validation import Block, validated
@@ -20,7 +22,7 @@ Axis = Annotated[list[Any], Field(min_length=1)] | Annotated[dict[str, Settings]
 
 
 @dataclass(frozen=True)
-class Point:
+class GridPoint:
     labels: dict[str, Any]  # by axis
     settings: Settings
 
@@ -35,7 +37,7 @@ class Sweep(Block):
     plot: list[str] | None = None
     """Columns of summary.csv. They are drawn against the first axis."""
 
-    def points(self, source: str) -> list[Point]:
+    def points(self, source: str) -> list[GridPoint]:
         axes, size = [], 1
         for name, values in self.vary.items():
             if isinstance(values, dict):
@@ -44,9 +46,9 @@ class Sweep(Block):
                 axes.append(list({_label(value): {name: value} for value in values}.items()))
             limits.check(size := size * len(axes[-1]), limits.SWEEP_POINTS, "points", source)
         return [
-            Point(
+            GridPoint(
                 {name: label for name, (label, _) in zip(self.vary, picks, strict=True)},
-                self.set | {key: value for _, settings in picks for key, value in settings.items()},
+                {key: value for _, settings in picks for key, value in settings.items()},
             )
             for picks in itertools.product(*axes)
         ]
@@ -74,13 +76,42 @@ class Plan(Block):
     ]
 
 
+def plan_of(vary: Mapping[str, Any]) -> Plan:
+    """One sweep, of a scenario that is given apart. Values may come as a range or a NumPy array too."""
+    axes = {
+        key: each if isinstance(each, Mapping | str) or not isinstance(each, Iterable) else list(each)
+        for key, each in vary.items()
+    }
+    plain = json.loads(
+        json.dumps(axes, default=lambda value: value.item() if hasattr(value, "item") else str(value))
+    )
+    return validated(Plan, {"scenario": "", "sweeps": {"sweep": {"vary": plain}}}, "--vary")
+
+
 def read_plan(path: Path) -> Plan:
     """A scenario file that it names is found relative to it."""
-    document = read_yaml(path)
+    if not path.is_file() or "nodes" in ((document := read_yaml(path)).data or {}):
+        raise InputError(
+            f"{path}: not a sweep file; for a scenario, say what to vary, as in --vary paths.gateways=1,4"
+        )
     check_version(document, "sweep", VERSION)
     plan = validated(Plan, document.data, document.place)
     beside = path.parent / plan.scenario
     return plan.model_copy(update={"scenario": str(beside)}) if beside.is_file() else plan
+
+
+def adjusted(plan: Plan, quick: bool, seeds: int | None, plot: Sequence[str] | None) -> Plan:
+    """The plan with a command's options in place of its own."""
+    if seeds is not None and seeds < 1:
+        raise InputError(f"seeds: expected 1 or more, not {seeds}")
+    own = {"plot": list(plot)} if plot else {}
+    changes = {
+        "title": plan.title and plan.title + ", quick form" * quick,
+        "seeds": seeds or (plan.quick.seeds if quick else plan.seeds),
+        "set": plan.set | (plan.quick.set if quick else {}),
+        "sweeps": {name: each.model_copy(update=own) for name, each in plan.sweeps.items()},
+    }
+    return plan.model_copy(update=changes)
 
 
 def _label(value: Any) -> Any:

@@ -11,6 +11,8 @@ from scenarios.view import Nodes, Request
 class AgentPolicy:
     """`agent` has Stable-Baselines3's `predict`. It is given the action mask if it takes one."""
 
+    trained_elsewhere = True  # so whether it has seen the graded requests is not known
+
     def __init__(self, agent: Any) -> None:
         self.name = type(agent).__name__
         self._predict = agent.predict

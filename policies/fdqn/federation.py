@@ -33,6 +33,7 @@ class Federated(Learner[S]):
     """A DQN at each gateway, and an aggregator that sees only their reports."""
 
     kept: ClassVar[tuple[str, ...]]  # the attributes, all arrays, that a subclass adds to the model file
+    attributes = (*Learner.attributes, "agents", "best_score")
     agents: Agents
     best_score: Floats  # one number: Algorithm 2's R_best
 

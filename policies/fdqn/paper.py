@@ -38,6 +38,7 @@ class PaperFDQN(Federated[PaperSettings]):
     name = "fdqn-paper"
     Settings = PaperSettings
     kept = ("attraction", "shares", "typical", "layout")
+    attributes = (*Federated.attributes, *kept, "_traffic", "_agent", "_scratch")
 
     attraction: Floats  # W^f
     shares: Floats  # agents x nodes x (CPU, memory)

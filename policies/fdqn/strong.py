@@ -31,6 +31,7 @@ class FDQN(Federated[StrongSettings]):
     name = "fdqn"
     Settings = StrongSettings
     kept = ("base", "home")
+    attributes = (*Federated.attributes, *kept, "_market", "_offer", "_rates", "_agent", "_timed")
 
     base: Floats  # nodes x (CPU, memory): W^f, the prices with which a run starts
     home: np.ndarray  # a digest of the task that it was trained on

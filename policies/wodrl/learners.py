@@ -19,6 +19,7 @@ S = TypeVar("S", bound=TableSettings)
 
 
 class _Tabular(Learner[S]):
+    attributes = (*Learner.attributes, "tables", "whale", "_layout", "_panel", "_place", "_pod")
     _table_count: ClassVar[int] = 2
     _panel: Panel | None = None
 

@@ -9,6 +9,7 @@ import numpy as np
 from scenarios import columns, limits
 from scenarios.errors import InputError
 from scenarios.files.cells import Cells, heading
+from scenarios.history import History, instance_keys
 from scenarios.model import stream
 from scenarios.schema import RequestsBlock
 from scenarios.tables import TIER_CODES, Table, rename, rescale
@@ -38,11 +39,16 @@ def draw(
     seed: int,
     spare: bool,
     exclude: np.ndarray | None,
+    trained_on: History | None,
 ) -> Drawn:
+    """Instances in `exclude` are never drawn, and those that a model was `trained_on` only if need be."""
+    trained_on = trained_on if trained_on and len(trained_on.instances) else None
     size = (block.count or limits.REQUESTS) * (2 if spare else 1)
-    recipe = size, seed, block.columns, block.tiers, None if exclude is None else exclude.tobytes()
+    recipe = digest, path.suffixes, size, seed, block.columns, block.tiers
+    avoided = None if exclude is None else exclude.tobytes(), trained_on and trained_on.instances.tobytes()
     found = stored(
-        (digest, path.suffixes, recipe), lambda: sample(_batches(path, digest, block), size, seed, exclude)
+        (recipe, avoided),
+        lambda: sample(_keyed(_batches(path, digest, block), trained_on), size, seed, exclude),
     )
     if "gateway" in found.table:
         names = found.table["gateway"].tolist()
@@ -63,6 +69,9 @@ def draw(
     own, others = np.arange(split), np.arange(split, len(found))
     uses = {"instances drawn": len(own)} | ({"others for training": len(others)} if spare else {})
     account = found.account(uses)
+    if trained_on and exclude is None:
+        seen = trained_on.shares_id(found.table["instance_key"][own]).sum()
+        account += f" The model's training instances were passed over{f', bar {seen:,}' if seen else ''}."
     if 0 < len(others) < count:
         account += f" Training instances are repeated to make {count:,}."
     tables = (
@@ -77,6 +86,13 @@ def _fill(count: int, rng: np.random.Generator, *pools: np.ndarray) -> Iterator[
     for pool in pools:
         short = 0 < len(pool) < count
         yield rng.permutation(np.resize(pool, count)) if short else pool
+
+
+def _keyed(batches: Iterator[Batch], trained_on: History | None) -> Iterator[Batch]:
+    for batch in batches:
+        batch.table["instance_key"] = keys = instance_keys(batch.ids, batch.table["cpu"])
+        batch.last = trained_on.shares_id(keys) if trained_on else None
+        yield batch
 
 
 def _batches(path: Path, digest: str, block: RequestsBlock) -> Iterator[Batch]:

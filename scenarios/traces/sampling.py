@@ -21,6 +21,7 @@ class Batch:
     ids: Sequence[str]
     table: Table
     unusable: dict[str, Bools] = field(default_factory=dict)  # rows to leave out, by reason
+    last: Bools | None = None  # rows to draw only if the others run out
 
 
 @dataclass
@@ -50,6 +51,8 @@ def sample(batches: Iterable[Batch], size: int, seed: int, exclude: np.ndarray |
     waiting: list[Table] = []
     for batch in batches:
         keys = hash_array(np.array(batch.ids, object), hash_key=f"{seed:016x}", categorize=False)
+        if batch.last is not None:
+            keys = keys >> np.uint64(1) | batch.last.astype(np.uint64) << np.uint64(63)
         wanted = np.ones(len(keys), bool)
         for reason, rows in batch.unusable.items():
             kept.unusable[reason] += int((rows & wanted).sum())

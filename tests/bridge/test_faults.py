@@ -22,6 +22,7 @@ def place(request, nodes):
     return nodes.fits.argmax()
 """
 DEAF = "while True:\n            try: time.sleep(9)\n            except BaseException: pass"
+IN_C = "sum(range(10**18))"  # which neither lets go of the GIL nor looks for signals
 
 
 def snapshot(folder):
@@ -46,7 +47,7 @@ def stalled(how, engine, *more):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("how", ["time.sleep(999)", DEAF], ids=["sleeping", "deaf"])
+@pytest.mark.parametrize("how", ["time.sleep(999)", DEAF, IN_C], ids=["sleeping", "deaf", "in C"])
 def test_a_policy_that_hangs_is_stopped_at_the_timeout(how, engine):
     process, children, earlier = stalled(how, engine, "--timeout", "1")
     told = process.communicate(timeout=30)[1]
@@ -58,15 +59,36 @@ def test_a_policy_that_hangs_is_stopped_at_the_timeout(how, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_ends_everything_and_spares_the_earlier_result(name, engine):
-    process, children, earlier = stalled("time.sleep(999)", engine)
+    process, children, earlier = stalled(IN_C, engine)
     process.send_signal(getattr(signal, name))
     told = process.communicate(timeout=30)[1]
     assert name == "SIGKILL" or (
         process.returncode == 1 and "interrupted" in told and "Traceback" not in told
     )
-    assert len(children) == (engine == "ifogsim")
+    assert len(children) == 2 + (engine == "ifogsim")  # the worker, the policy's process and the JVM
     wait_until(lambda: all_ended(children), 20)
     assert snapshot("out") == earlier
+
+
+@pytest.mark.parametrize("command", [["run", "--policy"], ["compare", "--seeds", "2", "--policies"]])
+def test_closed_pipes_cost_no_results(command):
+    Path("mine.py").write_text("def place(request, nodes):\n    print('x' * 9000)\n", encoding="utf-8")
+    reading, writing = os.pipe()
+    os.close(reading)
+    arguments = [*FOGBRIDGE, *command, "mine.py", "small", "--out", "out"]
+    assert subprocess.run(arguments, stdout=writing, stderr=writing, timeout=120).returncode == 0
+    os.close(writing)
+    assert list(Path("out").glob("summary.*"))
+
+
+@pytest.mark.skipif(
+    not Path("/proc/self").exists(), reason="/proc is a folder that even root cannot write to"
+)
+@pytest.mark.parametrize("command", ["run", "train"])
+def test_a_folder_that_cannot_be_written_is_refused_before_the_policy_is_imported(command, capsys):
+    Path("mine.py").write_text("open('imported', 'w')", encoding="utf-8")
+    assert cli(command, "small", "--policy", "mine.py", "--out", "/proc/out") == 2
+    assert "cannot write the results" in capsys.readouterr().err and not Path("imported").exists()
 
 
 def limited(kind, size):

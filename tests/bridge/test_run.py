@@ -6,15 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.helpers import ROOT, cli, fogbridge
+from tests.helpers import ROOT, cli, fogbridge, put
 
 pytestmark = pytest.mark.usefixtures("here")
 FIRST_FIT = "def place(request, nodes):\n    return nodes.fits.argmax() if nodes.fits.any() else None\n"
-
-
-def put(name, text):
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_text(text, encoding="utf-8")
 
 
 def summary(folder="out"):

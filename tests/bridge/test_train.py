@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from bridge import training
+from bridge.studies import training
 from policies import modelfile
 from policies.wodrl import WODRL
 from tests.helpers import ROOT, cli
@@ -20,21 +20,15 @@ def weights(folder):
 
 
 @pytest.mark.parametrize(
-    "policy", ["wodrl", "fdqn", f"{ROOT}/examples/my_learner.py:Tuned"], ids=["wodrl", "fdqn", "own"]
+    ("policy", "setting"),
+    [("wodrl", "rounds=4"), ("fdqn", "rounds=2"), (f"{ROOT}/examples/my_learner.py:Tuned", "tries=3")],
+    ids=["wodrl", "fdqn", "own"],
 )
-def test_a_saved_model_places_as_one_trained_on_the_spot(policy):
-    given = [
-        "small",
-        "--policy",
-        policy,
-        "--set",
-        "policies.wodrl.rounds=4",
-        "--set",
-        "policies.fdqn.rounds=2",
-    ]
+def test_a_saved_model_places_as_one_trained_on_the_spot(policy, setting):
+    given = ["small", "--policy", policy, "--set", f"policies.{policy}.{setting}"]
     assert cli("train", *given, "--out", "t") == 0
     assert len(pd.read_csv("t/curve.csv")) > 1 and Path("t/curve.svg").exists()
-    assert cli("run", *given, "--model", next(Path("t").glob("model.*")), "--out", "loaded") == 0
+    assert cli("run", *given, "--model", min(Path("t").glob("model.*")), "--out", "loaded") == 0
     assert cli("run", *given, "--out", "fresh") == 0
     assert Path("loaded/placements.csv").read_bytes() == Path("fresh/placements.csv").read_bytes()
     assert json.loads(Path("loaded/summary.json").read_bytes())["training_time"] == 0

@@ -9,7 +9,6 @@ import psutil
 import pulp
 import pytest
 
-from milp import command
 from milp.budget import Budget
 from milp.export import whole_problem
 from milp.solve import main
@@ -61,7 +60,7 @@ def test_at_the_limit_the_status_is_bounded(solve):
 
 def test_reading_that_outlasts_the_limit_ends_the_command(solve, monkeypatch, capsys):
     done = threading.Event()
-    monkeypatch.setattr(command, "scenario_from", lambda args: done.wait())
+    monkeypatch.setattr("milp.solve.scenario_from", lambda args: done.wait())
     assert solve("small", "--time-limit", 0.01) == (1, None)
     done.set()
     assert "raise --time-limit" in capsys.readouterr().err

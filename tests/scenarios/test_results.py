@@ -9,9 +9,15 @@ from scenarios.errors import InputError, RunError
 from scenarios.results import ResultFolder, write_csv, write_json
 
 
-def write(out, text, subject="a", names=("summary.json",), **options):
-    folder = ResultFolder(out, "run", subject, **options)
-    with folder.writing() as stage:
+def opened(out, subject="a", **options):
+    return ResultFolder(
+        out, "run", subject, lambda _, was: was.subject != subject and "it differs", **options
+    )
+
+
+def write(out, text, subject="a", names=("placements.csv",), **options):
+    folder = opened(out, subject, **options)
+    with folder.writing() as (stage, _):
         for name in names:
             (stage / name).write_text(text, encoding="utf-8")
     return folder.path
@@ -26,17 +32,29 @@ def contents(folder):
 
 
 def test_the_same_command_replaces_its_own_files_and_no_others(tmp_path):
-    write(tmp_path, "old", names=["summary.json", "curve.csv"])
+    write(tmp_path, "old", names=["placements.csv", "curve.csv"])
     (tmp_path / "notes.txt").write_text("mine", encoding="utf-8")
     write(tmp_path, "new")
-    assert contents(tmp_path) == {"summary.json": "new", "notes.txt": "mine"}
+    assert contents(tmp_path) == {"placements.csv": "new", "notes.txt": "mine"}
 
 
 def test_another_result_is_replaced_only_on_request(tmp_path):
     write(tmp_path, "old")
     with pytest.raises(InputError, match=r"holds the result of run \(a\)"):
-        ResultFolder(tmp_path, "run", "b")
-    assert contents(write(tmp_path, "new", "b", overwrite=True)) == {"summary.json": "new"}
+        opened(tmp_path, "b")
+    assert contents(write(tmp_path, "new", "b", overwrite=True)) == {"placements.csv": "new"}
+
+
+def test_numbers_that_the_same_experiment_no_longer_gives_are_kept_aside(tmp_path):
+    for rows in ("7,1,0.5", "7,1,0.25\n8,2,0.5", "7,1,0.5\n8,3,0.5"):
+        write(tmp_path, f"seed,cost,thinking_time\n{rows}", names=["summary.csv"])
+    (kept,) = tmp_path.glob("earlier/*/summary.csv")
+    assert "8,2" in kept.read_text(encoding="utf-8") and (kept.parent / "provenance.json").exists()
+
+
+def test_work_that_resumes_returns_to_its_own_folder_and_passes_over_another_experiments(here):
+    folders = [write(None, "x", subject, resumes="usual").name for subject in "abab"]
+    assert folders == ["usual", "usual-2"] * 2
 
 
 def test_a_clash_found_late_loses_neither_side(tmp_path):
@@ -50,11 +68,11 @@ def test_a_failure_while_writing_leaves_the_earlier_result(tmp_path):
     write(tmp_path, "old")
     with (
         pytest.raises(RunError, match="No space left"),
-        ResultFolder(tmp_path, "run", "a").writing() as stage,
+        opened(tmp_path).writing() as (stage, _),
     ):
         (stage / "summary.json").write_text("half", encoding="utf-8")
         raise OSError(errno.ENOSPC, "No space left on device")
-    assert contents(tmp_path) == {"summary.json": "old"}
+    assert contents(tmp_path) == {"placements.csv": "old"}
 
 
 def test_without_out_each_result_gets_a_new_folder(tmp_path, monkeypatch):
@@ -63,7 +81,7 @@ def test_without_out_each_result_gets_a_new_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"version": 2}, "newer"), ({"files": ["../x"]}, "outside the folder")]
+    ("change", "message"), [({"version": 3}, "newer"), ({"files": ["../x"]}, "outside the folder")]
 )
 def test_a_record_that_is_later_or_points_elsewhere_is_refused(tmp_path, change, message):
     record = write(tmp_path, "old") / "provenance.json"

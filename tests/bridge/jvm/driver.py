@@ -3,7 +3,7 @@
 import sys
 import time
 
-from bridge.engines import await_gradle, ifogsim_version, open_engine
+from bridge.runs.engines import await_gradle, open_engine
 from scenarios.errors import PolicyError, exit_status
 from tests.bridge.jvm.support import requests, topology
 
@@ -25,7 +25,7 @@ def main(engine_name, behaviour):
         while behaviour == "endless":
             engine.simulate(topology([1000]), requests(range(5000), 1), decide)
         timing = engine.simulate(topology([1000.5]), requests([1, 1.5], 1000.5), decide)
-        print(f"{engine.name} {ifogsim_version()} gives {timing.response_time.round(6).tolist()}")
+        print(f"{engine.name} {engine.version} gives {timing.response_time.round(6).tolist()}")
 
 
 if __name__ == "__main__":

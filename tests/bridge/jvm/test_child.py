@@ -7,12 +7,12 @@ import signal
 import psutil
 import pytest
 
-from bridge.engines import open_engine, require_ifogsim
 from bridge.jvm import link
 from bridge.jvm.child import ChildEngine
 from bridge.jvm.ifogsim import cached_home
 from bridge.jvm.jar import class_path
 from bridge.jvm.jdk import find_jdk
+from bridge.runs.engines import open_engine, require_ifogsim
 from scenarios.errors import RunError
 from tests.bridge.jvm.support import (
     driver,
@@ -47,7 +47,7 @@ def test_a_run_whose_jvm_is_killed_writes_no_result_and_spares_the_earlier_one(h
         "import pathlib, psutil\n"
         "def place(request, nodes):\n"
         "    if request.row == 9 and pathlib.Path('armed').exists():\n"
-        "        jvm = max(psutil.Process().children(), key=psutil.Process.create_time)\n"
+        "        (jvm,) = (each for each in psutil.Process().parent().children() if 'java' in each.name())\n"
         "        jvm.kill()\n",
         encoding="utf-8",
     )

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from bridge.engines import choose_engine, ifogsim_version
 from bridge.jvm import ifogsim, install
 from bridge.jvm.ifogsim import CLASSES, COMMIT, JARS, digest_of, find_ifogsim, release_files
+from bridge.runs.engines import choose_engine, ifogsim_version
 from scenarios.errors import InputError, RunError
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -47,10 +47,10 @@ def site(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("kind", [None, "zip", "tar", "gztar"])
 def test_a_checkout_or_an_archive_installs_only_what_a_run_needs(checkout, kind):
-    assert ifogsim_version() is None
+    assert choose_engine(None) == "builtin"
     home = install.install(packed(checkout, kind) if kind else checkout)
     assert {file.relative_to(home).as_posix() for file in home.rglob("*") if file.is_file()} == FILES.keys()
-    assert ifogsim_version() == COMMIT
+    assert ifogsim_version("ifogsim") == COMMIT
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -98,7 +98,7 @@ def test_a_wrong_source_is_named_and_leaves_the_installed_copy_alone(checkout, s
     install.install(checkout)
     with pytest.raises(InputError, match=f"{source}: .*{message}"):
         install.install(checkout / source)
-    assert ifogsim_version() == COMMIT
+    assert ifogsim_version("ifogsim") == COMMIT
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_bytes(b"?")])
@@ -108,14 +108,14 @@ def test_a_damaged_cache_is_an_error_with_a_fix_that_works(checkout, damage):
         choose_engine(None)
     assert choose_engine("builtin") == "builtin"
     install.install(checkout)
-    assert ifogsim_version() == COMMIT
+    assert ifogsim_version("ifogsim") == COMMIT
 
 
 def test_a_users_own_build_is_used_without_cloudsims_jar_and_has_its_own_version(checkout, monkeypatch):
     monkeypatch.setenv("IFOGSIM_HOME", str(checkout))
     (checkout / CLASSES).rename(checkout / "bin")
     assert set(find_ifogsim().class_path) == {checkout / part for part in ("bin", *JARS)}
-    assert ifogsim_version().startswith("custom-")
+    assert ifogsim_version("ifogsim").startswith("custom-")
     shutil.rmtree(checkout / "bin")
     with pytest.raises(InputError, match=r"IFOGSIM_HOME: .* holds no compiled iFogSim"):
         choose_engine(None)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from bridge.commands import doctor
+from bridge.cli import doctor
 from bridge.jvm.jdk import find_jdk
 from scenarios.errors import RunError
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from bridge.engines import ifogsim_version
 from bridge.jvm.rendezvous import notice_board
+from bridge.runs.engines import ifogsim_version
 from tests.bridge.jvm.support import ROOT, driver, ending, read_until
 from tests.helpers import FOGBRIDGE, all_ended, cli, wait_until
 
@@ -94,11 +94,11 @@ def test_gradle_run_finds_a_waiting_gateway_and_runs_real_ifogsim(launch, gradle
     )
     read_until(gateway, "run `gradle run` in java/")
     status, said = ending(gradle_run(), 300)
-    assert status == 0 and "DRY RUN" not in said and "warning" not in said, said
+    assert status == 0 and "DRY RUN" not in said and "warning:" not in said, said
     assert ending(gateway)[0] == 0 and cli("run", *run, "managed") == 0
     assert (here / "by-hand/placements.csv").read_bytes() == (here / "managed/placements.csv").read_bytes()
     versions = json.loads((here / "by-hand/provenance.json").read_bytes())["versions"]
-    assert versions["ifogsim"] == ifogsim_version()  # that of Gradle's copy, as the gateway had none
+    assert versions["ifogsim"] == ifogsim_version("ifogsim")  # that of Gradle's copy, as the gateway had none
 
 
 @pytest.mark.gradle

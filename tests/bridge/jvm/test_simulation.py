@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bridge.engines import open_engine
 from bridge.jvm.jdk import run_tool
+from bridge.runs.engines import open_engine
 from scenarios.builtin import BuiltinEngine
 from scenarios.errors import InputError
 from tests.bridge.jvm.support import LeastBacklog, first_node, requests, topology

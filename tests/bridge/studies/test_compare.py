@@ -35,8 +35,9 @@ def test_every_built_in_policy_is_graded_and_none_beats_the_optimum(objective, l
 @pytest.mark.ifogsim
 def test_both_engines_give_one_table():
     policies = ["least-loaded", "random", "fdqn", "wodrl", "optimal"]
+    brief = {"policies.fdqn.rounds": 2, "policies.wodrl.rounds": 2}
     builtin, ifogsim = (
-        api.compare("small", policies, 2, engine, settings=BRIEF).summary for engine in ("builtin", None)
+        api.compare("small", policies, 2, engine, settings=brief).summary for engine in ("builtin", None)
     )
     assert set(ifogsim["engine"]) == {"ifogsim"}
     columns = ["admitted", "cost", "cost_gap", "response_time_mean", "energy", "unfinished"]

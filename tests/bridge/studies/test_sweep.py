@@ -4,11 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
-from tests.helpers import FOGBRIDGE, all_ended, cli, wait_until
+from bridge import api
+from tests.helpers import FOGBRIDGE, all_ended, cli, put, wait_until
 
 pytestmark = pytest.mark.usefixtures("here")
 POLICY = """
@@ -25,6 +27,8 @@ def place(request, nodes, mode="plain"):
             raise ValueError("on purpose")
         if mode == "crash":
             os._exit(9)
+        if mode == "stuck":
+            sum(range(10**18))
         while mode.startswith("wait") and not pathlib.Path(os.environ["CALLS"] + ".go").exists():
             time.sleep(0.05)
     return np.where(nodes.fits, WEIGHT * nodes.cost, np.inf).argmin()
@@ -66,11 +70,11 @@ def test_only_cells_that_are_new_or_changed_are_run(calls):
     assert len(calls()) == 6
     pd.testing.assert_frame_equal(pd.read_csv("out/summary.csv")[:8], first)
     Path("weights.py").write_text("WEIGHT = -1.0", encoding="utf-8")
-    assert cli(*sweep("paths.gateways=1", "--jobs", 1)) == 0
-    assert len(calls()) == 7
-    cheapest, dearest = pd.read_csv("out/summary.csv").itertuples()
+    assert cli(*sweep("paths.gateways=1,2,3", "--seeds", 2, "--jobs", 1)) == 0
+    assert len(calls()) == 12
+    cheapest, dearest = pd.read_csv("out/summary.csv")[:2].itertuples()
     assert cheapest.thinking_time == first["thinking_time"][0] and dearest.cost != first["cost"][1]
-    assert Path("out/figures/sweep.svg").exists()
+    assert Path("out/figures/sweep.svg").exists() and len(pd.read_csv("out/earlier/1/summary.csv")) == 12
     Path("mine.py").unlink()
     assert cli("rerun", "out") == 0
 
@@ -99,6 +103,21 @@ def test_a_wrong_setting_is_refused_before_any_cell(calls, capsys, vary, message
     assert message in capsys.readouterr().err and not Path("out").exists()
 
 
+def test_a_setting_that_the_sweep_varies_cannot_also_be_set(calls, capsys):
+    assert cli(*sweep("paths.gateways=1,2", "--set", "paths.gateways=3")) == 2
+    assert "the sweep varies that" in capsys.readouterr().err
+
+
+def test_the_api_sweeps_a_function_over_any_sequence_and_writes_nothing(here):
+    def place(request, nodes, sign=1):
+        return np.where(nodes.fits, sign * nodes.cost, np.inf).argmin()
+
+    result = api.sweep("small", {"policies.place.sign": np.array([1, -1])}, [place, "cheapest"], seeds=2)
+    gaps = result.means.query("metric == 'cost_gap'").set_index(["policy", "policies.place.sign"])["mean"]
+    assert len(result.summary) == 8 and gaps["place", 1] == gaps["cheapest", -1] < gaps["place", -1]
+    assert not list(here.iterdir())
+
+
 def test_an_unrelated_result_folder_is_left_alone(calls):
     assert cli("run", "small", "--policy", "cheapest", "--out", "out") == 0
     before = sorted(Path("out").rglob("*"))
@@ -120,7 +139,9 @@ def test_a_killed_sweep_leaves_no_process_and_goes_on_from_its_cells(calls):
     assert [mode for mode, *_ in calls()] == ["plain", "wait", "wait"]
 
 
-def test_on_dask_with_no_shared_folder_a_killed_worker_costs_nothing(calls, tmp_path):
+@pytest.fixture
+def cluster(calls, tmp_path):
+    """A scheduler's address, and its process and its two workers'. They work in a folder of their own."""
     (elsewhere := tmp_path / "cluster").mkdir()
     announced = elsewhere / "scheduler.json"
 
@@ -142,28 +163,49 @@ def test_on_dask_with_no_shared_folder_a_killed_worker_costs_nothing(calls, tmp_
             env=os.environ,
         )
 
-    cluster = [start("distributed.cli.dask_scheduler", "--port", "0")]
+    processes = [start("distributed.cli.dask_scheduler", "--port", "0")]
     try:
-        cluster += [start("distributed.cli.dask_worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        address = json.loads(wait_until(lambda: announced.exists() and announced.read_bytes()))["address"]
-        arguments = sweep(f"{MODE}=wait1,wait2,wait3", "--scheduler", address)
-        cluster.append(
-            process := psutil.Popen([*FOGBRIDGE, *arguments], stderr=subprocess.PIPE, encoding="utf-8")
+        processes += [start("distributed.cli.dask_worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        yield (
+            json.loads(wait_until(lambda: announced.exists() and announced.read_bytes()))["address"],
+            processes,
         )
-        wait_until(lambda: len({parent for _, parent, _ in calls()}) == 2)
-        orphans = cluster[1].children()
-        cluster[1].kill()
-        Path("calls.go").touch()
-        told = process.communicate(timeout=120)[1]
-        assert process.returncode == 0, told
-        wait_until(lambda: all_ended(orphans) and not cluster[2].children(), 20)
     finally:
-        for each in cluster:
+        for each in processes:
             if each.poll() is None:
                 each.kill()
             each.wait()
+
+
+def test_on_dask_with_no_shared_folder_a_killed_worker_costs_nothing(calls, cluster):
+    address, processes = cluster
+    put(
+        "weights.py",
+        "import json, os\nname = 'W'.lower()\nWEIGHT = json.load(open(name)) if os.path.exists(name) else 0",
+    )
+    put("w", "1")
+    arguments = sweep(f"{MODE}=wait1,wait2,wait3", "--scheduler", address)
+    processes.append(
+        client := psutil.Popen([*FOGBRIDGE, *arguments], stderr=subprocess.PIPE, encoding="utf-8")
+    )
+    wait_until(lambda: len({parent for _, parent, _ in calls()}) == 2)
+    orphans = processes[1].children(recursive=True)
+    processes[1].kill()
+    Path("calls.go").touch()
+    told = client.communicate(timeout=120)[1]
+    assert client.returncode == 0, told
+    wait_until(lambda: all_ended(orphans) and not processes[2].children(), 20)
     summary = pd.read_csv("out/summary.csv")
     assert len(summary) == 6 and summary["cost"].nunique() == 1 and len(calls()) >= 4
+
+
+def test_a_killed_dask_client_leaves_no_process_even_one_stuck_in_c(calls, cluster):
+    address, processes = cluster
+    processes.append(client := psutil.Popen([*FOGBRIDGE, *sweep(f"{MODE}=stuck", "--scheduler", address)]))
+    wait_until(calls)
+    family = [child for worker in processes[1:3] for child in worker.children(recursive=True)]
+    client.kill()
+    assert len(family) >= 2 and wait_until(lambda: all_ended(family), 30)
 
 
 @pytest.mark.parametrize(("paper", "sweeps"), [("fdqn", 5), ("wodrl", 2)])

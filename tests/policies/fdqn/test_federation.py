@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import torch
 
+from policies import modelfile
 from policies.fdqn import FDQN, PaperFDQN
 from policies.interface import Task
+from policies.wodrl import WODRL
 from scenarios.errors import RunError
 from tests.helpers import random_scenario
 
@@ -76,3 +81,60 @@ def test_each_agent_remembers_its_own_gateways_requests():
     learner = PaperFDQN(rounds=2)
     learner.train(TASK)
     assert (learner.agents.replay.stored == 2 * np.bincount(TASK.requests.gateway)).all()
+
+
+class Momentum(FDQN):
+    """Its state is of every plain kind, and it draws noise from the global generators."""
+
+    velocity = 0.0
+
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.rounds_seen, self.past, self.rng = 0, {"models": [], 1: (None, "x")}, np.random.default_rng(1)
+
+    def aggregate(self, reports):
+        model = super().aggregate(reports)
+        self.past["models"].append(torch.tensor(model))
+        self.rounds_seen += 1
+        self.velocity = 0.9 * self.velocity + model - self.past["models"][0].numpy()
+        noise = self.rng.normal() + np.random.normal() + torch.randn(1).item()  # noqa: NPY002
+        return model + self.velocity / self.rounds_seen + 0.01 * noise
+
+
+class WithOptimiser(FDQN):
+    """A model file cannot hold a torch optimiser."""
+
+    def aggregate(self, reports):
+        model = torch.tensor(super().aggregate(reports))
+        if not hasattr(self, "adam"):
+            self.server = model.clone()
+            self.adam = torch.optim.Adam([self.server], lr=0.01)
+        self.server.grad = self.server - model
+        self.adam.step()
+        return self.server.numpy()
+
+
+@pytest.mark.parametrize(("kind", "rounds_run"), [(Momentum, 2), (WithOptimiser, 5)])
+def test_with_an_aggregators_own_state_a_resumed_training_equals_an_unbroken_one(kind, rounds_run, tmp_path):
+    def trained(rounds, start=None):
+        np.random.seed(0)  # noqa: NPY002
+        torch.manual_seed(0)
+        learner, points = kind(rounds=rounds, updates=5), []
+        if start:
+            learner.load(start)
+        learner.train(replace(TASK, report=points.append))
+        return learner, len(points)
+
+    trained(3)[0].save(tmp_path / "model")
+    (resumed, count), (whole, _) = trained(5, tmp_path / "model"), trained(5)
+    np.testing.assert_equal(resumed.arrays(), whole.arrays())
+    assert count == rounds_run and resumed.curve == whole.curve
+
+
+@pytest.mark.parametrize("kind", [FDQN, PaperFDQN, WODRL])
+def test_none_of_our_own_attributes_is_taken_for_a_subclasss_state(kind, tmp_path):
+    learner = type("Plain", (kind,), {"__module__": __name__})(rounds=2)
+    learner.train(TASK)
+    learner.start(TASK)
+    learner.save(tmp_path / "model")
+    assert modelfile.read(tmp_path / "model")[0].own_state["attributes"] == {}

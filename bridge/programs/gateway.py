@@ -1,0 +1,124 @@
+"""Serving one simulation of a user's Java application: place its modules, then save its results."""
+
+import json
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bridge.jvm.caller import Caller
+from bridge.jvm.link import Link, LinkLost
+from bridge.jvm.rendezvous import await_java
+from bridge.programs.description import Application
+from bridge.programs.planner import Planner
+from bridge.runs import record
+from bridge.runs.choice import Choice
+from bridge.runs.host import Done, Host, Site
+from bridge.runs.pools import worker_pool
+from bridge.runs.prepared import learns
+from bridge.runs.seeding import seeded
+from bridge.runs.session import Session, in_session
+from policies.registry import make_policy
+from scenarios.errors import InputError, RunError
+from scenarios.provenance import Provenance
+from scenarios.results import ResultFolder, write_csv, write_json
+from scenarios.validation import validated
+
+Results = dict[str, Any]
+_PLACEMENTS = ("request", "node", "outcome", "application", "module", "gateway", "cpu")
+_LOOPS = ("application", "loop", "completed", "delay")
+_NODES = ("node", "energy", "cost")
+
+
+def serve(policy: str, timeout: float, out: Path | None, overwrite: bool) -> tuple[Results, Path]:
+    """Wait for the application and see it through. Returns what summary.json holds, and its folder."""
+    choice = Choice.of(policy)
+
+    def objection(path: Path, earlier: Provenance) -> str | None:
+        return None if earlier.subject == choice.name else "it is of another policy"
+
+    folder = ResultFolder(out, "application", choice.name, objection, overwrite)
+    with worker_pool(1, {}, terminal=True) as pool:
+        done = pool.submit(_Simulation(choice, timeout, Caller.this_process())).result()
+    if done.error or done.value is None:
+        raise done.error or AssertionError
+    choice.snapshot.absorb(done.reads, choice.snapshot)
+    return _save(done.value, choice, folder), folder.path
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    choice: Choice
+    timeout: float
+    caller: Caller
+
+    def __call__(self, host: Host) -> Done[Results]:
+        return host.call(self._in_session, None, apart=not self.choice.is_ours)
+
+    def subject(self, turn: int) -> str:
+        return ""
+
+    def _in_session(self, site: Site) -> Done[Results]:
+        return in_session(self.choice, site, partial(self._serve, site))
+
+    def _serve(self, site: Site, session: Session, done: Done[Results]) -> None:
+        with seeded(0, "make"):
+            policy = make_policy(session.spec)
+        if learns(policy) or getattr(policy, "needs_training_requests", False):
+            raise InputError(
+                f"policy {self.choice.name}: it learns from a scenario's requests, and an application has "
+                "none. Use a simple rule, or a policy of your own that needs no training"
+            )
+        planner, instruction = Planner(policy.place, site.pulse), "Start your iFogSim application."
+        with closing(await_java("application", instruction, self.caller)) as link, seeded(0, "run"):
+            link.greet()
+            try:
+                done.value = _converse(link, planner) | {"placements": planner.placements}
+            except LinkLost:
+                raise RunError(
+                    "the application ended before its simulation did, so it has no results; see its output"
+                ) from None
+            except BaseException as error:
+                link.refuse(str(error) or type(error).__name__)
+                raise
+            link.answer(True)
+
+
+def _converse(link: Link, planner: Planner) -> Results:
+    """Plan each application that Java asks about. Its last call, left unanswered, has the results."""
+    while True:
+        method, (message,) = link.receive()
+        if method == "report":
+            return json.loads(message)
+        application = validated(Application, json.loads(message), "the iFogSim application")
+        link.answer(json.dumps(planner.plan(application)))
+
+
+def _save(results: Results, choice: Choice, folder: ResultFolder) -> Results:
+    placements, devices, end = results["placements"], results["devices"], results["end"]
+    summary = {
+        "version": 1,
+        "engine": "ifogsim (your application)",
+        "policy": choice.name,
+        "requests": len(placements),
+        "admitted": len(placements),
+        "cost": sum(device["cost"] for device in devices),
+        "energy": sum(device["energy"] for device in devices),
+        "network_usage": results["network_usage"] / end if end else 0.0,  # as iFogSim's controller prints it
+        "end": end,
+        "loops": [{name: loop[name] for name in _LOOPS} for loop in results["loops"]],
+    }
+    tables = {
+        "placements": (_PLACEMENTS, placements),
+        "loops": (_LOOPS, results["loops"]),
+        "node_results": (_NODES, devices),
+    }
+    with folder.writing() as (stage, provenance):
+        provenance.options = {
+            "policies": {choice.name: record.keep(choice, stage, provenance.inputs).model_dump()}
+        }
+        for table, (columns, rows) in tables.items():
+            write_csv(stage / f"{table}.csv", {name: [row[name] for row in rows] for name in columns})
+        write_json(stage / "summary.json", summary)
+    return summary

@@ -1,0 +1,92 @@
+"""What a policy is shown of an application: the names that it knows from scenarios, in iFogSim's units."""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from bridge.programs.description import Application
+from scenarios.ledger import room
+from scenarios.model import TIERS, Bools, Floats, Ints, frozen
+from scenarios.view import Nodes, Request
+
+
+class ModuleRequest(NamedTuple):
+    """One module, for the tuples of one device with sensors or actuators: the `gateway`."""
+
+    application: str
+    module: str
+    gateway: str
+    cpu: float  # the MIPS that these tuples need on average
+    memory: float  # the module's RAM
+    response_size: float  # the mean size of these tuples
+    length: float  # their mean MI
+    row: int
+    gateway_index: int
+    tier: str = "any"
+    tier_index: int = -1
+    arrival: float = 0.0
+    duration: float = float("inf")
+
+    def __str__(self) -> str:
+        return f"module '{self.module}' of '{self.application}' for the tuples of '{self.gateway}'"
+
+
+def device_columns(application: Application) -> dict[str, np.ndarray]:
+    """The columns that are the same for every request. A root is `cloud`, and a leaf is `edge`."""
+    devices = application.devices
+    parents = {device.parent for device in devices}
+    tiers = ["cloud" if d.parent < 0 else "medium" if i in parents else "edge" for i, d in enumerate(devices)]
+    columns = {
+        "name": [device.name for device in devices],
+        "tier": tiers,
+        "tier_index": [TIERS.index(tier) for tier in tiers],
+        "cpu": [device.mips for device in devices],
+        "mips": [device.mips for device in devices],
+        "memory": [device.ram for device in devices],
+        "cpu_cost": [device.rate_per_mips for device in devices],
+        "idle_power": [device.idle_power for device in devices],
+        "busy_power": [device.busy_power for device in devices],
+        **{name: [0.0] * len(devices) for name in ("memory_cost", "network_cost", "distance")},
+    }
+    return {name: frozen(np.array(values)) for name, values in columns.items()}
+
+
+def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]:
+    """The way up from an origin. Off it, `route` is false and the rest holds harmless finite values."""
+    count, path = len(application.devices), application.paths[origin]
+    uplinks = [application.devices[device] for device in path[:-1]]
+    route, hops, latency, bandwidth = np.zeros(count, bool), np.zeros(count), np.zeros(count), np.ones(count)
+    route[path], hops[path] = True, range(len(path))
+    latency[path] = np.cumsum([0, *(device.uplink_latency for device in uplinks)])
+    bandwidth[path] = np.minimum.accumulate([np.inf, *(device.uplink_bandwidth for device in uplinks)])
+    columns = {"route": route, "hops": hops, "latency": latency, "bandwidth": bandwidth}
+    return {name: frozen(column) for name, column in columns.items()}
+
+
+class Devices(Nodes):
+    """`nodes` for a `ModuleRequest`: read-only arrays with one entry per fog device, in the user's order.
+
+    `eligible` is where the module can be created and loses no tuples. `fits` is those of them with MIPS to
+    spare, or all of them if none has: iFogSim lets a processor be overbooked, and work then takes longer.
+    """
+
+    def __init__(
+        self,
+        request: ModuleRequest,
+        columns: dict[str, np.ndarray],
+        *,
+        eligible: Bools,
+        hosts: Bools,
+        load: Floats,
+        free_memory: Floats,
+        running: Ints,
+    ) -> None:
+        vars(self).update(columns)
+        self.hosts = frozen(hosts)
+        self._request = cast(Request, request)  # it has all the same fields
+        self._eligible = [frozen(eligible)]
+        self._cpu_room = room(self.cpu) - load
+        self._memory_room = room(self.memory) - (self.memory - free_memory)
+        self._load = frozen(running), frozen(np.zeros(len(running)))
+        spare = eligible & (request.cpu <= self._cpu_room)
+        self._fits = frozen(spare if spare.any() else eligible)

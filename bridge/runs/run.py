@@ -1,0 +1,69 @@
+"""What one policy did on one scenario: measured, and graded against the optimum."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bridge.runs.prepared import Curve
+from bridge.runs.session import write_files
+from scenarios import metrics
+from scenarios.episode import Played
+from scenarios.model import UNPLACED, Scenario
+from scenarios.results import write_csv, write_json
+
+VERSION = 1
+
+
+@dataclass
+class Run:
+    """It has a `summary` once it has been graded. A sweep keeps nothing else."""
+
+    summary: dict[str, Any] = field(default_factory=dict)
+    played: Played | None = None
+    curve: Curve = field(default_factory=list)
+    model: dict[str, bytes] = field(default_factory=dict)  # the files that `save` wrote
+    training_time: float = 0.0
+    in_sample: bool | None = None
+    engine: str = ""
+    ifogsim: str | None = None  # its version
+
+    def grade(self, scenario: Scenario, policy: str) -> None:
+        from milp.gaps import grade, response_time_bound
+
+        played = self.played
+        assert played
+        gaps, measured = asdict(grade(scenario, played.booking.plan)), metrics.summarise(scenario, played)
+        if scenario.objective == "response_time":
+            finished = np.where(np.isnan(played.timing.response_time), UNPLACED, played.booking.plan)
+            gaps["response_time_bound"] = bound = response_time_bound(scenario, finished)
+            gaps["response_time_gap"] = max(measured["response_time_mean"] / bound - 1, 0.0) if bound else 0.0
+        summary = {
+            "policy": policy,
+            "seed": scenario.seed,
+            "engine": self.engine,
+            "scenario": scenario.name,
+            "in_sample": self.in_sample,
+            **{key: measured[key] for key in ("requests", "admitted", "unfinished", "cost")},
+            **gaps,
+            **measured,
+            "training_time": self.training_time,
+        }
+        self.summary = {
+            key: each.item() if isinstance(each, np.generic) else each for key, each in summary.items()
+        }
+
+    def write(self, scenario: Scenario, folder: Path) -> None:
+        assert self.played
+        folder.mkdir(parents=True, exist_ok=True)
+        write_json(folder / "summary.json", {"version": VERSION, **self.summary})
+        write_csv(folder / "placements.csv", metrics.per_request(scenario, self.played))
+        write_csv(folder / "node_results.csv", metrics.per_node(scenario, self.played))
+        write_curve(self.curve, folder)
+        write_files(self.model, folder)
+
+
+def write_curve(curve: Curve, folder: Path) -> None:
+    if keys := dict.fromkeys(key for point in curve for key in point):
+        write_csv(folder / "curve.csv", {key: [point.get(key) for point in curve] for key in keys})

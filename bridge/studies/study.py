@@ -1,0 +1,163 @@
+"""Running an experiment's cells, skipping those that are finished, and gathering their results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from bridge.jvm.caller import Caller
+from bridge.runs.cell import Cell, Check
+from bridge.runs.description import Experiment, Point, cell_name
+from bridge.runs.engines import ifogsim_version
+from bridge.runs.host import Done
+from bridge.runs.progress import Progress
+from bridge.runs.record import SavedPoint
+from bridge.runs.run import Run
+from bridge.studies.dispatch import Dispatcher
+from bridge.studies.store import CellStore, key_of
+from policies.registry import BUILT_IN
+from scenarios.errors import InputError, describe, suggest
+from scenarios.export import scenario_file, write_scenario
+from scenarios.model import Scenario
+from scenarios.provenance import installed_versions
+from scenarios.results import RESOLVED, ResultFolder
+
+
+@dataclass
+class Entry:
+    """One policy at one point. It may have both a run and an error, as when only `save` failed."""
+
+    point: Point
+    policy: str
+    run: Run = field(default_factory=Run)
+    error: Exception | None = None
+
+    def __str__(self) -> str:
+        return cell_name(self.policy, self.point.labels, self.point.replicate)
+
+
+class Study:
+    """An experiment, and how far it has got. With a `folder`, each cell of a study is kept as it finishes."""
+
+    def __init__(self, experiment: Experiment, folder: ResultFolder | None) -> None:
+        self.experiment, self.folder = experiment, folder
+        self.store = CellStore(folder) if folder and experiment.command != "run" else None
+        self._entries = {
+            point: [Entry(point, name) for name in point.policies] for point in experiment.points
+        }
+        self.inputs: dict[str, str] = {}
+        self.notes: dict[str, None] = {}
+        self.ran = 0
+        self._whole = experiment.command != "sweep"
+        self._resolved: dict[Point, str] = {}
+        self._waiting: dict[str, list[Entry]] = {}  # by key: cells that two points have in common run once
+        self._keys: dict[Cell, str] = {}
+        self._finished: dict[str, Run] = {}
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entries in self._entries.values() for entry in entries]
+
+    @property
+    def finished(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.run.summary]
+
+    @property
+    def failed(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.error]
+
+    @property
+    def ifogsim(self) -> str | None:
+        return next((entry.run.ifogsim for entry in self.finished), None)
+
+    def saved_points(self) -> list[SavedPoint]:
+        return [
+            SavedPoint(
+                scenario=self._resolved.get(point),
+                policies=list(point.policies),
+                failed=[entry.policy for entry in entries if entry.error],
+                replicate=point.replicate,
+                sweep=point.sweep,
+                labels=dict(point.labels),
+            )
+            for point, entries in self._entries.items()
+        ]
+
+    def run(self, dispatcher: Dispatcher, progress: Progress) -> None:
+        if self.experiment.size > 1:
+            for _, checked in dispatcher.run(self._checks()):
+                if checked.error:
+                    raise checked.error
+        for cell, done in dispatcher.run(self._cells(progress)):
+            self.ran += 1
+            key = self._keys.pop(cell)
+            if done.value and not done.error:
+                self._finished[key] = done.value
+                if self.store:
+                    done.reads.complete &= cell.choice.is_named  # an object may differ next time
+                    self.store.put(key, done.value, done.reads)
+            self._settle(self._waiting.pop(key), done, progress)
+
+    def _checks(self) -> Iterator[Check]:
+        experiment = self.experiment
+        for name, choice in experiment.choices.items():
+            settings = experiment.settings.get(name) or [choice.settings(experiment.first.settings)]
+            for each in settings:
+                choice.snapshot.take_named(value for value in each.values() if isinstance(value, str))
+            yield Check(experiment.first, choice, settings)
+
+    def _cells(self, progress: Progress) -> Iterator[Cell]:
+        experiment, versions = self.experiment, installed_versions()
+        engine, gateway = str(experiment.engine), Caller.this_process() if experiment.gateway else None
+        ifogsim = None if gateway else ifogsim_version(engine)
+        code = {name: choice.installed_code() for name, choice in experiment.choices.items()}
+        # A seed's points come together, since they may share a sample of a trace.
+        for point in sorted(experiment.points, key=lambda point: point.replicate):
+            try:
+                scenario = self._resolve(point)
+            except InputError as error:
+                self._settle(self._entries[point], Done(error=error), progress)
+                continue
+            for entry in sorted(self._entries[point], key=self._haste):
+                choice = experiment.choices[entry.policy]
+                what = scenario, choice, choice.settings(scenario.settings), engine, experiment.timeout
+                key = key_of(cell := Cell(*what, code[entry.policy], ifogsim, self._whole, gateway), versions)
+                if key in self._waiting:
+                    self._waiting[key].append(entry)
+                elif run := self._finished.get(key) or self._stored(key, cell):
+                    self._settle([entry], Done(run), progress)
+                else:
+                    self._waiting[key], self._keys[cell] = [entry], key
+                    yield cell
+            if self.folder and not self._whole:
+                write_scenario(scenario, self.folder.claim() / RESOLVED)
+
+    def _stored(self, key: str, cell: Cell) -> Run | None:
+        return self.store.get(key, cell.choice.snapshot, self._whole) if self.store else None
+
+    def _haste(self, entry: Entry) -> int:
+        """Users' policies and the learners go first, so that the quick rules fill the cores at the end."""
+        choice = self.experiment.choices[entry.policy]
+        return list(BUILT_IN).index(choice.spec) if choice.is_ours else -1
+
+    def _resolve(self, point: Point) -> Scenario:
+        scenario = self.experiment.first if point is self.experiment.points[0] else point.load()
+        self._resolved[point] = f"{RESOLVED}/{scenario_file(scenario)}"
+        self.inputs |= scenario.inputs
+        self.notes |= dict.fromkeys(scenario.notes)
+        return scenario
+
+    def _settle(self, entries: list[Entry], done: Done[Run], progress: Progress) -> None:
+        for entry in entries:
+            entry.run, entry.error = done.value or Run(), done.error
+            if entry.run.summary and (chart := self.experiment.charts.get(entry.point.sweep)):
+                _check_plot(entry.point.sweep, chart.plot, entry.run.summary)
+        if done.error and self.experiment.size > 1:
+            progress.say(f"Failed: {entries[0]}\n{describe(done.error)}")
+        progress.done += len(entries)
+
+
+def _check_plot(sweep: str, plot: list[str], summary: dict[str, Any]) -> None:
+    numbers = [name for name, value in summary.items() if type(value) in (int, float) and name != "seed"]
+    for metric in plot:
+        if metric not in numbers:
+            raise InputError(f"sweep {sweep}: cannot plot '{metric}'; {suggest(metric, numbers)}")

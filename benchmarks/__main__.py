@@ -12,6 +12,7 @@ NAMES = (
     "engine",
     "fdqn_speed",
     "whales",
+    "compare",
     "sweep",
     "traces",
     "environments",

@@ -15,12 +15,12 @@ from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
 
 from benchmarks.families import family
 from benchmarks.harness import SEED, best_time, parser, print_table
-from bridge.engines import open_engine, require_ifogsim
 from bridge.jvm.child import OPTIONS, ChildEngine, java_command
 from bridge.jvm.ifogsim import find_ifogsim
 from bridge.jvm.jar import class_path, compile_jar, joined
 from bridge.jvm.jdk import find_jdk
 from bridge.jvm.wire import encode_scenario
+from bridge.runs.engines import open_engine, require_ifogsim
 from policies.rules import least_loaded
 from scenarios.episode import Player
 from scenarios.model import Scenario

@@ -13,8 +13,8 @@ from unittest import mock
 
 import psutil
 
-from bridge.engines import choose_engine
 from bridge.jvm.ifogsim import find_ifogsim
+from bridge.runs.engines import choose_engine
 
 SEED = 1000
 """Benchmarks use seeds from here up. Defaults were tuned on lower ones."""

@@ -10,7 +10,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -45,7 +45,7 @@ class Site:
     """What a piece of work is given, in whichever process it runs."""
 
     pulse: Pulse
-    scratch: Path
+    scratch: Path | None = None  # where its temporary folders go, if someone else clears them away
     engine: Engine | None = None
 
 
@@ -65,7 +65,7 @@ class Job(Protocol[T]):
 class Host:
     """With no `start_method`, users' code runs in this process too."""
 
-    def __init__(self, pulse: Pulse, scratch: Path, start_method: str | None) -> None:
+    def __init__(self, pulse: Pulse, scratch: Path | None, start_method: str | None) -> None:
         self.pulse, self._scratch, self._start_method = pulse, scratch, start_method
         self._engines: dict[str, Engine] = {}
         self._opened = ExitStack()
@@ -154,7 +154,7 @@ def reporting_stack(file: Path) -> Iterator[None]:
 
 
 def _child(
-    work: Work[Any], pulse: Pulse, scratch: Path, engine: Engine | str | None, answer: Connection
+    work: Work[Any], pulse: Pulse, scratch: Path | None, engine: Engine | str | None, answer: Connection
 ) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -162,11 +162,12 @@ def _child(
         torch.set_num_threads(1)
     atexit._clear()
     sys.stdin = os.fdopen(0, closefd=False)  # multiprocessing has closed it, and a debugger needs it
-    with suppress(KeyboardInterrupt), reporting_stack(scratch / STACKS[0]), ExitStack() as stack:
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        if scratch:
+            stack.enter_context(reporting_stack(scratch / STACKS[0]))
         forgive_closed_pipes()
-        opened = stack.enter_context(open_engine(engine)) if isinstance(engine, str) else engine
-        done = portable(work(Site(pulse, scratch, opened)))
-        stack.close()
+        with open_engine(engine) if isinstance(engine, str) else nullcontext(engine) as opened:
+            done = portable(work(Site(pulse, scratch, opened)))
         atexit._run_exitfuncs()  # the policy's, which may close its logs
         sys.stdout.flush()
         sys.stderr.flush()

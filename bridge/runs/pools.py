@@ -1,13 +1,11 @@
 """Where jobs run: in the calling process, or in workers on this machine's cores."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -74,10 +72,7 @@ def worker_pool(jobs: int, variables: Mapping[str, str], terminal: bool = False)
 @contextmanager
 def this_process(start_method: str | None = None) -> Iterator[Pool]:
     """Each job runs as it is submitted. Nothing here can stop one that hangs."""
-    with (
-        tempfile.TemporaryDirectory(prefix="fogbridge-") as scratch,
-        closing(Host(Pulse(), Path(scratch), start_method)) as host,
-    ):
+    with closing(Host(Pulse(), None, start_method)) as host:
 
         def submit(job: Job[T]) -> Future[Done[T]]:
             future: Future[Done[T]] = Future()

@@ -29,7 +29,9 @@ def in_session(choice: Choice, site: Site, work: Callable[[Session, Done[T]], No
     done: Done[T] = Done()
     try:
         with ExitStack() as stack:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=site.scratch)))
+            scratch = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="fogbridge-", dir=site.scratch))
+            )
             spec, modules = choice.spec, Modules() if choice.is_named else None
             if isinstance(spec, Pickled):
                 spec = pickling.loads(spec.payload)

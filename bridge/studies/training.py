@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,13 +47,10 @@ class Training:
 
     def run(self, progress: bool) -> Prepared:
         pulse, choice = Pulse(), self._choice
-        with (
-            tempfile.TemporaryDirectory(prefix="fogbridge-") as scratch,
-            Progress("train", 1, lambda: [pulse], progress) as display,
-        ):
+        with Progress("train", 1, lambda: [pulse], progress) as display:
             for note in self._scenario.notes:
                 display.say(note)
-            done = in_session(choice, Site(pulse, Path(scratch)), partial(self._train, pulse))
+            done = in_session(choice, Site(pulse), partial(self._train, pulse))
         if done.error or done.value is None:
             raise done.error or AssertionError
         choice.snapshot.absorb(done.reads, choice.snapshot)

@@ -21,10 +21,10 @@ from bridge.jvm.jar import class_path, compile_jar, joined
 from bridge.jvm.jdk import find_jdk
 from bridge.jvm.wire import encode_scenario
 from bridge.runs.engines import open_engine, require_ifogsim
-from policies.rules import least_loaded
+from policies.rules.scores import least_loaded
 from scenarios.episode import Player
 from scenarios.model import Scenario
-from scenarios.timing import Engine, Live
+from scenarios.simulation.timing import Engine, Live
 
 Row = list[object]
 ROUNDS = 12

@@ -14,8 +14,9 @@ from benchmarks import harness
 from benchmarks.families import family
 from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player
-from scenarios.export import nodes_table, requests_table
-from scenarios.model import TIERS, Scenario
+from scenarios.model import Scenario
+from scenarios.model.tables import TIERS
+from scenarios.results.export import nodes_table, requests_table
 
 
 @dataclass

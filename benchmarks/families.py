@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from scenarios.loading import from_document
-from scenarios.model import TIERS, Scenario
+from scenarios.model import Scenario
+from scenarios.model.tables import TIERS
 
 
 def _table2(load: float, network: float, requests: dict[str, Any]) -> dict[str, Any]:

@@ -20,10 +20,11 @@ import pulp
 
 from benchmarks import harness
 from benchmarks.families import family
-from milp.export import whole_problem
+from milp.command.export import whole_problem
 from milp.optimum import Bounds, optimise
-from scenarios.export import write_scenario
-from scenarios.model import TIERS, Ints, Scenario
+from scenarios.model import Ints, Scenario
+from scenarios.model.tables import TIERS
+from scenarios.results.export import write_scenario
 
 SOLVERS = ("PULP_CBC_CMD", "HiGHS")
 FEW, TABLE_2 = (2, 3, 5), (2, 15, 20)  # nodes by tier

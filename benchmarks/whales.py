@@ -8,7 +8,7 @@ from benchmarks.families import family
 from benchmarks.harness import SEED, best_time, parser, print_table
 from policies.interface import Task
 from policies.wodrl import DoubleQ
-from policies.wodrl.panel import problem_of
+from policies.wodrl.evaluation import problem_of
 from policies.wodrl.tables import estimate
 from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player

@@ -21,12 +21,12 @@ from bridge.studies.design import Policies, Source
 from bridge.studies.plan import adjusted, plan_of, read_plan
 from bridge.studies.running import Out, Where, conduct
 from bridge.studies.training import Training
-from scenarios import export, numbers
 from scenarios.errors import InputError, RunError, describe
 from scenarios.loading import Overrides, ScenarioSource, with_seed
 from scenarios.model import Scenario
-from scenarios.provenance import read_provenance
-from scenarios.results import slug
+from scenarios.results import export, numbers
+from scenarios.results.folder import slug
+from scenarios.results.provenance import read_provenance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -172,12 +172,12 @@ def solve(
 ) -> SolveResult:
     import pandas as pd
 
-    from milp.command import summarise
+    from milp.command.solving import summarise
     from milp.optimum import optimise
 
     loaded = load(scenario, seed, settings)
     solution = optimise(loaded.topology, loaded.requests, time_limit=time_limit)
-    nodes = export.node_names(loaded.topology, solution.plan)
+    nodes = loaded.topology.node_names(solution.plan)
     placements = pd.DataFrame({"request": range(len(nodes)), "node": nodes})
     return SolveResult(pd.DataFrame([summarise(loaded, solution)]), placements)
 
@@ -200,7 +200,7 @@ def rerun(
     )
     out, result = Path(out or next(path for path in fresh if not path.exists())), None
     if record.command == "solve":
-        from milp.command import solve_again
+        from milp.command.solving import solve_again
 
         solve_again(folder, record, out, overwrite)
     elif (experiment := earlier.read_experiment(folder, record)).command == "train":

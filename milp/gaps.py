@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milp import store
-from milp.bracket import Bracket
+from milp.bounds.bracket import Bracket
 from milp.budget import Budget
+from milp.group import split
 from milp.optimum import Solution, conclude, excess, join, narrow_all
-from milp.search import Effort
-from milp.tier import split
-from scenarios.ledger import candidates, replay
+from milp.search import store
+from milp.search.narrowing import Effort
 from scenarios.model import UNPLACED, Ints, Scenario
-from scenarios.timing import travel
+from scenarios.simulation.ledger import candidates, replay
+from scenarios.simulation.timing import travel
 
 _BACKSTOP = 600.0
 _REFERENCE = Effort(rounds=4)
@@ -39,15 +39,15 @@ class Gaps:
 def reference(scenario: Scenario, time_limit: float = _BACKSTOP) -> Solution:
     """The solver's plan after a fixed amount of work. On small scenarios it is the optimum."""
     budget, topology, requests = Budget(time_limit), scenario.topology, scenario.requests
-    brackets = [Bracket(tier) for tier in split(topology, requests)]
+    brackets = [Bracket(group) for group in split(topology, requests)]
     _settle(brackets, _REFERENCE, budget)
     # With the admitted set fixed, the search that grading does may find a cheaper plan.
     plan = join(brackets, len(requests))
-    same = [Bracket(tier, all_fit=True) for tier in split(topology, requests, plan != UNPLACED)]
+    same = [Bracket(group, all_fit=True) for group in split(topology, requests, plan != UNPLACED)]
     _settle(same, _COST, budget)
     plan = join(same, len(requests))
     for bracket in brackets:
-        bracket.offer(bracket.tier.local(plan))
+        bracket.offer(bracket.group.local(plan))
     return conclude(topology, requests, brackets)
 
 
@@ -57,14 +57,14 @@ def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps
     booking = replay(topology, requests, np.asarray(plan))
     admitted = booking.plan != UNPLACED
 
-    tiers = [Bracket(tier) for tier in split(topology, requests)]
-    _settle([bracket for bracket in tiers if not admitted[bracket.tier.rows].all()], _ADMISSIONS, budget)
-    admitted_bound = sum(bracket.admitted_bound for bracket in tiers)
-    reached = sum(max(bracket.best.admitted, int(admitted[bracket.tier.rows].sum())) for bracket in tiers)
+    groups = [Bracket(group) for group in split(topology, requests)]
+    _settle([bracket for bracket in groups if not admitted[bracket.group.rows].all()], _ADMISSIONS, budget)
+    admitted_bound = sum(bracket.admitted_bound for bracket in groups)
+    reached = sum(max(bracket.best.admitted, int(admitted[bracket.group.rows].sum())) for bracket in groups)
     admission_gap = _shortfall(booking.admitted, admitted_bound)
 
     # The search is not shown the policy's placements, so that all that admit the same set share one bound.
-    same = [Bracket(tier, all_fit=True) for tier in split(topology, requests, admitted)]
+    same = [Bracket(group, all_fit=True) for group in split(topology, requests, admitted)]
     _settle(same, _COST, budget)
     cost_bound = math.fsum(bracket.cost_bound for bracket in same)
     least_found = math.fsum(_least_found(bracket, booking.plan, budget) for bracket in same)
@@ -105,13 +105,13 @@ def _settle(brackets: list[Bracket], effort: Effort, budget: Budget) -> None:
 
 
 def _least_found(bracket: Bracket, plan: Ints, budget: Budget) -> float:
-    """The least cost at which a tier's requests, all admitted by `plan`, are known to fit."""
-    tier, had_none = bracket.tier, bracket.declined > 0
-    bracket.offer(tier.local(plan))
+    """The least cost at which a group's requests, all admitted by `plan`, are known to fit."""
+    group, had_none = bracket.group, bracket.declined > 0
+    bracket.offer(group.local(plan))
     if had_none and not budget.nearly_spent:  # the policy packed them more tightly than the search could
-        from milp.annealing import polish
+        from milp.search.annealing import polish
 
-        bracket.offer(polish(tier, bracket.best.plan, 0, budget))
+        bracket.offer(polish(group, bracket.best.plan, 0, budget))
     return bracket.best.cost
 
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pulp
 
-from milp.tier import Tier
-from scenarios.model import UNPLACED, Bools, Floats, Ints
+from milp.group import Group
+from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Alphas:
-    """One tier's variables. Each counts the requests of one group, `s`, that go to one node, `f`."""
+    """One group's variables. Each counts the requests of one kind, `s`, that go to one node, `f`."""
 
     variables: list[pulp.LpVariable]
-    s: Ints  # per variable, the first request of its group
+    s: Ints  # per variable, the first request of its kind
     f: Ints  # per variable, its node
-    group: Ints  # per request, the first request of its group
+    alike: Ints  # per request, the first request of its kind
     settled: Ints  # a plan of the requests that had one option, and so need no variable
     cost: pulp.LpAffineExpression
     admitted: pulp.LpAffineExpression
@@ -24,9 +24,9 @@ class Alphas:
     def plan(self, values: Floats) -> Ints:
         """The plan that values of the variables stand for."""
         chosen = np.repeat(np.arange(len(values)), np.maximum(np.rint(values), 0).astype(int))
-        s, members = self.s[chosen], np.argsort(self.group, kind="stable")
-        # The k-th placement of a group goes to its k-th request.
-        first, end = np.searchsorted(self.group[members], [s, s + 1])
+        s, members = self.s[chosen], np.argsort(self.alike, kind="stable")
+        # The k-th placement of a kind goes to its k-th request.
+        first, end = np.searchsorted(self.alike[members], [s, s + 1])
         member = first + np.arange(len(s)) - np.searchsorted(s, s)
         plan = self.settled.copy()
         plan[members[member[member < end]]] = self.f[chosen[member < end]]
@@ -35,28 +35,28 @@ class Alphas:
     def values(self, plan: Ints) -> Floats:
         """The reverse of `plan`."""
         counts = np.zeros((max(plan.max(), self.f.max()) + 2, len(plan)))
-        np.add.at(counts, (plan, self.group), 1)
+        np.add.at(counts, (plan, self.alike), 1)
         return counts[self.f, self.s]
 
 
 def formulate(
-    problem: pulp.LpProblem, tier: Tier, allowed: Bools, group: Ints, settle: bool = False
+    problem: pulp.LpProblem, group: Group, allowed: Bools, alike: Ints, settle: bool = False
 ) -> Alphas:
-    """Add one tier's Eqs. 2-5 to `problem`, and return its part of Eq. 1 and of the number admitted.
+    """Add one group's Eqs. 2-5 to `problem`, and return its part of Eq. 1 and of the number admitted.
 
     `allowed` is (nodes + 1) x requests, and its last row says which requests may be declined. Requests
-    of one `group` are equal and share their variables. With `settle`, those with one option get none.
+    that are `alike` share their variables. With `settle`, those with one option get none.
     """
     sole = settle & (allowed.sum(axis=0) == 1)
     settled = np.where(sole & ~allowed[-1], allowed.argmax(axis=0), UNPLACED)
-    copies = np.bincount(group, minlength=len(tier))
+    copies = np.bincount(alike, minlength=len(group))
     s, f = np.nonzero((allowed[:-1] & ~sole & (copies > 0)).T)
 
-    # Eq. 5: alpha is 1 if request s is allocated to node f. For a group, it is how many are.
+    # Eq. 5: alpha is 1 if request s is allocated to node f. For a kind, it is how many are.
     alpha = [
         problem.add_variable(f"alpha_{row}_{node}", 0, most, pulp.LpInteger)
         for row, node, most in zip(
-            tier.rows[s].tolist(), tier.nodes[f].tolist(), copies[s].tolist(), strict=True
+            group.rows[s].tolist(), group.nodes[f].tolist(), copies[s].tolist(), strict=True
         )
     ]
 
@@ -68,27 +68,27 @@ def formulate(
     for own in np.split(np.arange(len(s)), np.flatnonzero(np.diff(s)) + 1) if alpha else ():
         request = s[own[0]]
         placed, count = total(own, np.ones(len(own))), int(copies[request])
-        problem += placed <= count if allowed[-1, request] else placed == count, f"eq4_{tier.rows[request]}"
+        problem += placed <= count if allowed[-1, request] else placed == count, f"eq4_{group.rows[request]}"
 
     # Eqs. 2-3: CPU and memory, as shares of the node's capacity, at each instant at which they can bind.
-    left = (tier.room - tier.loads(tier.shares(settled))) / tier.capacity
-    asked = tier.loads((allowed[:-1] & ~sole).astype(float)) / tier.capacity
+    left = (group.room - group.loads(group.shares(settled))) / group.capacity
+    asked = group.loads((allowed[:-1] & ~sole).astype(float)) / group.capacity
     for node, resource, instant in np.argwhere((asked > left) & (asked > 1e-12)).tolist():
         on_node = np.flatnonzero(f == node)
-        held = on_node[(tier.span[0, s[on_node]] <= instant) & (instant < tier.span[1, s[on_node]])]
-        load = total(held, tier.size[resource, s[held]] / tier.capacity[node, resource])
-        name = f"{('eq2_cpu', 'eq3_memory')[resource]}_{tier.nodes[node]}_{instant}"
+        held = on_node[(group.span[0, s[on_node]] <= instant) & (instant < group.span[1, s[on_node]])]
+        load = total(held, group.size[resource, s[held]] / group.capacity[node, resource])
+        name = f"eq{2 + resource}_{RESOURCES[resource]}_{group.nodes[node]}_{instant}"
         problem += load <= left[node, resource, instant], name
 
     # Eq. 1: the cost.
     every, placed_already = np.arange(len(alpha)), np.flatnonzero(settled != UNPLACED)
-    cost = total(every, tier.cost[f, s], float(tier.cost[settled[placed_already], placed_already].sum()))
-    return Alphas(alpha, s, f, group, settled, cost, total(every, np.ones(len(alpha)), len(placed_already)))
+    cost = total(every, group.cost[f, s], float(group.cost[settled[placed_already], placed_already].sum()))
+    return Alphas(alpha, s, f, alike, settled, cost, total(every, np.ones(len(alpha)), len(placed_already)))
 
 
-def groups(tier: Tier, *traits: np.ndarray) -> Ints:
+def first_alike(group: Group, *traits: np.ndarray) -> Ints:
     """Per request, the first one of the same size and lease whose column in each of `traits` is the same."""
-    columns = np.ascontiguousarray(np.vstack([tier.size, tier.span, *traits]).T)
+    columns = np.ascontiguousarray(np.vstack([group.size, group.span, *traits]).T)
     keys = columns.view(np.dtype((np.void, columns.strides[0]))).ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return first[inverse]

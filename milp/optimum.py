@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from milp.bracket import PROVEN, Bracket
+from milp.bounds.bracket import PROVEN, Bracket
 from milp.budget import Budget
-from milp.search import Effort, narrow
-from milp.tier import split
+from milp.group import split
+from milp.search.narrowing import Effort, narrow
 from scenarios.errors import RunError
-from scenarios.ledger import replay
-from scenarios.model import TIERS, UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.simulation.ledger import replay
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Bounds:
     admitted: int
     cost: float
     admitted_bound: int  # no plan admits more
-    cost_bound: float  # no plan that admits at least as many requests in each tier costs less
+    cost_bound: float  # no plan that admits at least as many requests in each group costs less
 
     @property
     def gap(self) -> float:
@@ -43,8 +43,9 @@ class Solution(Bounds):
 
     plan: Ints  # per request in row order, its node or UNPLACED
     tiers: dict[str, Bounds]
-    admission_prices: Floats  # nodes x 2: admissions gained per extra unit of CPU and of memory
-    cost_prices: Floats  # nodes x 2: cost saved per extra unit, at the same admissions
+    groups: int  # how many were solved apart: more than the tiers, if one has parts that no gateway links
+    admission_prices: Floats  # nodes x resources: admissions gained per extra unit
+    cost_prices: Floats  # nodes x resources: cost saved per extra unit, at the same admissions
     interrupted: bool = False
 
 
@@ -65,7 +66,7 @@ def optimise(
     `progress` is called several times a second, in the calling thread.
     """
     budget = Budget(max(time_limit, 0))
-    brackets = [Bracket(tier) for tier in split(topology, requests)]
+    brackets = [Bracket(group) for group in split(topology, requests)]
 
     def watch() -> None:
         total = _total(brackets)
@@ -84,9 +85,9 @@ def narrow_all(
     budget: Budget,
     watch: Callable[[], None] = lambda: None,
 ) -> bool:
-    """Search all tiers at once; NumPy, Numba and HiGHS release the GIL. Returns whether Ctrl-C ended it."""
+    """Search all groups at once; NumPy, Numba and HiGHS release the GIL. Returns whether Ctrl-C ended it."""
     interrupted = False
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(TIERS), "milp") as pool:
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(brackets) or 1, "milp") as pool:
         searches = []
         try:
             searches += [pool.submit(narrow, bracket, effort, budget) for bracket in brackets]
@@ -107,14 +108,15 @@ def narrow_all(
 def conclude(
     topology: Topology, requests: Requests, brackets: Sequence[Bracket], interrupted: bool = False
 ) -> Solution:
-    """Join the tiers' plans, and have the ledger check the whole."""
-    plan, prices = join(brackets, len(requests)), np.zeros((2, len(topology), 2))
+    """Join the groups' plans, and have the ledger check the whole."""
+    plan, prices = join(brackets, len(requests)), np.zeros((2, *topology.capacity.T.shape))
     for bracket in brackets:
-        prices[:, bracket.tier.nodes] = bracket.worth
+        prices[:, bracket.group.nodes] = bracket.worth
     booking, total = replay(topology, requests, plan), _total(brackets)
     if (booking.plan != plan).any():
         raise RunError("the ledger refused the solver's plan; please report this scenario")
-    tiers: dict[str, Bounds] = {TIERS[bracket.tier.index]: _total([bracket]) for bracket in brackets}
+    names = dict.fromkeys(bracket.group.tier for bracket in brackets)
+    tiers = {name: _total([each for each in brackets if each.group.tier == name]) for name in names}
     # The two costs are the same terms summed in another order.
     cost_bound = booking.cost if total.cost_bound >= total.cost else min(total.cost_bound, booking.cost)
     return Solution(
@@ -124,6 +126,7 @@ def conclude(
         cost_bound,
         plan,
         tiers,
+        len(brackets),
         prices[0],
         prices[1],
         interrupted,
@@ -131,10 +134,10 @@ def conclude(
 
 
 def join(brackets: Sequence[Bracket], requests: int) -> Ints:
-    """The tiers' best plans as one plan for so many requests."""
+    """The groups' best plans as one plan for so many requests."""
     plan = np.full(requests, UNPLACED)
     for bracket in brackets:
-        plan[bracket.tier.rows] = np.append(bracket.tier.nodes, UNPLACED)[bracket.best.plan]
+        plan[bracket.group.rows] = np.append(bracket.group.nodes, UNPLACED)[bracket.best.plan]
     return plan
 
 

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from time import monotonic
 
-from scenarios.arguments import add_output_arguments, add_scenario_arguments, scenario_from, seconds
-from scenarios.console import forgive_closed_pipes
 from scenarios.errors import exit_status
+from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments, scenario_from, seconds
+from scenarios.terminal.console import forgive_closed_pipes
 
 HELP = "find the optimum of a scenario, or a plan and bounds on the optimum"
 
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     deadline = monotonic() + args.time_limit
-    from milp.command import Options, solve
+    from milp.command.solving import Options, solve
 
     options = Options(time_limit=args.time_limit, gap=args.gap, strict=args.strict, solver=args.solver)
     solve(lambda: scenario_from(args), options, deadline, args.out, args.overwrite, args.export)

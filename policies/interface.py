@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from scenarios.model import Objective, Requests, Scenario, Topology, stream
+from scenarios.model.objective import OBJECTIVES
 from scenarios.view import Nodes, Request
 
 
@@ -22,6 +23,9 @@ class Task:
     """How many requests the run will have, if that is known. Nothing else about them is."""
     report: Callable[[Mapping[str, float]], None] = lambda point: None
     """Call it after each round of training with a point of the learning curve, such as `{"score": 3.2}`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "objective", OBJECTIVES[self.objective])  # it may be given by its name
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Task":

@@ -19,15 +19,15 @@ BUILT_IN = {
     "wodrl": "wodrl:WODRL",
     "double-q": "wodrl:DoubleQ",
     "expected-sarsa": "wodrl:ExpectedSarsa",
-    "cheapest": "rules:cheapest",
-    "nearest": "rules:nearest",
-    "best-fit": "rules:best_fit",
-    "round-robin": "rules:RoundRobin",
-    "random": "rules:Random",
-    "least-loaded": "rules:least_loaded",
-    "soonest": "rules:soonest",
-    "priced": "priced:Priced",
-    "optimal": "optimal:Optimal",
+    "cheapest": "rules.scores:cheapest",
+    "nearest": "rules.scores:nearest",
+    "best-fit": "rules.scores:best_fit",
+    "round-robin": "rules.blind:RoundRobin",
+    "random": "rules.blind:Random",
+    "least-loaded": "rules.scores:least_loaded",
+    "soonest": "rules.scores:soonest",
+    "priced": "pricing.priced:Priced",
+    "optimal": "planners.optimal:Optimal",
 }
 
 
@@ -105,7 +105,7 @@ def make_policy(
 
 def refuse_settings(name: str, made: Any, settings: Mapping[str, Any]) -> None:
     """An object has been made with its settings, so it can be given only those that it already has."""
-    from scenarios.validation import Block, validated
+    from scenarios.files.validation import Block, validated
 
     if isinstance(own := getattr(made, "settings", None), Block):
         asked = validated(type(own), own.model_dump() | dict(settings), f"settings of {name}")

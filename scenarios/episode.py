@@ -2,16 +2,18 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from scenarios.errors import PolicyError
-from scenarios.ledger import Booking, Ledger
-from scenarios.model import TIERS, UNPLACED, Requests, Topology
-from scenarios.timing import Engine, Live, Timing
+from scenarios.model import UNPLACED, Requests, Topology
+from scenarios.model.columns import numbers
+from scenarios.model.tables import REQUESTS
+from scenarios.simulation.ledger import Ledger
+from scenarios.simulation.timing import Engine, Live, Played
 from scenarios.view import Nodes, Request
 
 Place = Callable[[Request, Nodes], Any]
@@ -25,7 +27,7 @@ class Episode:
 
     def __init__(self, topology: Topology, requests: Requests) -> None:
         self.ledger = Ledger(topology, requests)
-        self._views = Nodes.per_gateway(topology, self.ledger)
+        self._views = Nodes.per_gateway(topology, self.ledger.books.room)
         self._upcoming = _in_order(topology, requests)
         self._node_count = len(topology)
 
@@ -63,15 +65,6 @@ def blame(error: BaseException, doing: str) -> PolicyError:
     return failure
 
 
-@dataclass(frozen=True, eq=False)
-class Played:
-    """Both halves of one run."""
-
-    booking: Booking
-    timing: Timing
-    thinking_time: float  # wall seconds inside the policy, which never move the clock
-
-
 class Player:
     """Puts an episode's requests to a policy.
 
@@ -105,10 +98,11 @@ def request_at(topology: Topology, requests: Requests, turn: int) -> Request:
 
 
 def _in_order(topology: Topology, requests: Requests, first: int = 0) -> Iterator[Request]:
-    gateways, tiers = np.array(topology.gateways, object), np.array(TIERS, object)
+    gateways, tiers = np.array(topology.gateways, object), np.array(topology.tiers, object)
+    make: Any = partial(tuple.__new__, Request)  # as `Request._make`, in half the time
     for start in range(first, len(requests), _BLOCK):
         rows = requests.order[start : start + _BLOCK]
         part = requests.take(rows)
-        numbers = part.cpu, part.memory, part.response_size, part.arrival, part.length, part.duration
-        columns = gateways[part.gateway], tiers[part.tier], *numbers, rows, part.gateway, part.tier
-        yield from map(Request._make, zip(*(column.tolist() for column in columns), strict=True))
+        own = (getattr(part, name) for name in numbers(REQUESTS))
+        columns = gateways[part.gateway], tiers[part.tier], *own, rows, part.gateway, part.tier
+        yield from map(make, zip(*(column.tolist() for column in columns), strict=True))

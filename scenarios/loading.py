@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from scenarios.errors import InputError, suggest
+from scenarios.files.validation import validated
 from scenarios.files.yamlfile import Document, read_yaml
-from scenarios.history import History
 from scenarios.model import Scenario
-from scenarios.resolve import Resolver
-from scenarios.schema import VERSION, ScenarioFile
-from scenarios.validation import validated
+from scenarios.model.history import History
+from scenarios.sources.resolve import Resolver
+from scenarios.sources.schema import VERSION, ScenarioFile
 
 BUNDLED = Path(__file__).parent / "bundled"
 Overrides = Mapping[str, Any]

@@ -1,32 +1,34 @@
 """What a policy is shown: one request, and the nodes as its gateway sees them."""
 
-from typing import NamedTuple
+from collections import namedtuple
+from operator import itemgetter, methodcaller
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenarios.ledger import Ledger, eq1, has_room, room
-from scenarios.model import TIERS, Bools, Floats, Ints, Topology, frozen
-from scenarios.timing import Live, travel
+from scenarios.model import RESOURCES, Bools, Floats, Ints, Topology, frozen
+from scenarios.model.columns import numbers
+from scenarios.model.tables import NODES, PATHS, REQUESTS
+from scenarios.simulation.ledger import eq1, has_room, room
+from scenarios.simulation.timing import Live, travel
+
+_NAMED = [name for name, column in REQUESTS.items() if column.text]
+_FIELDS = [*_NAMED, *numbers(REQUESTS), "row", *(f"{name}_index" for name in _NAMED)]
 
 
-class Request(NamedTuple):
-    """One row of the requests table. `duration` is infinite where the row has none."""
+class Request(namedtuple("Request", _FIELDS)):  # type: ignore[misc]
+    """One row of the requests table, with its `row` number. `duration` is infinite where the row has none."""
 
-    gateway: str
-    tier: str
-    cpu: float
-    memory: float
-    response_size: float
-    arrival: float
-    length: float
-    duration: float
-    row: int
-    gateway_index: int
-    tier_index: int
+    __slots__ = ()
+    demand: Any = property(itemgetter(*map(_FIELDS.index, RESOURCES)), doc="An amount for each resource.")
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, column: str) -> Any: ...
 
 
 class Nodes:
-    """Read-only arrays with one entry per node, in the table's order.
+    """Read-only arrays with one entry per node, in the table's order: its columns, its paths' and more.
 
     The live ones are worked out when asked for, so ask during `place`. An array never changes once given.
     """
@@ -34,29 +36,28 @@ class Nodes:
     _request: Request
     _live: Live
 
-    def __init__(
-        self, topology: Topology, gateway: int, ledger: Ledger, labels: tuple[np.ndarray, ...]
-    ) -> None:
-        self.name, self.tier = labels
-        self.tier_index = topology.tier
-        self.cpu, self.memory, self.mips = topology.cpu, topology.memory, topology.mips
-        self.cpu_cost, self.memory_cost = topology.cpu_cost, topology.memory_cost
-        self.idle_power, self.busy_power = topology.idle_power, topology.busy_power
-        self.route: Bools = topology.route[gateway]
-        self.latency: Floats = topology.latency[gateway]
-        self.bandwidth: Floats = topology.bandwidth[gateway]
-        self.distance: Floats = topology.distance[gateway]
-        self.hops: Floats = topology.hops[gateway]
-        self.network_cost: Floats = topology.network_cost[gateway]
-        self._eligible = list(topology.eligible[gateway])
-        self._cpu_room, self._memory_room = ledger.cpu_room, ledger.memory_room
+    if TYPE_CHECKING:
+
+        def __getattr__(self, column: str) -> Any: ...
+
+    def __init__(self, columns: dict[str, Any], eligible: Bools, left: Floats) -> None:
+        """`eligible` is tiers x nodes, and `left` is the ledger's own room, resources x nodes."""
+        vars(self).update(columns)
+        self._eligible, self._room, self._rooms = list(eligible), left, tuple(left)
+        self._prices = tuple(columns[f"{name}_cost"] for name in RESOURCES)
         self._fits: Bools | None = None
         self._load: tuple[Ints, Floats] | None = None
 
     @classmethod
-    def per_gateway(cls, topology: Topology, ledger: Ledger) -> list["Nodes"]:
-        labels = frozen(np.array(topology.names)), frozen(np.array(TIERS)[topology.tier])
-        return [cls(topology, gateway, ledger, labels) for gateway in range(len(topology.gateways))]
+    def per_gateway(cls, topology: Topology, left: Floats) -> list["Nodes"]:
+        shared = {name: getattr(topology, name) for name in (*numbers(NODES), "capacity", "tiers")}
+        shared |= {"name": frozen(np.array(topology.names)), "tier_index": topology.tier}
+        shared["tier"] = frozen(np.array(topology.tiers)[topology.tier])
+        paths = {name: getattr(topology, name) for name in ("route", *numbers(PATHS))}
+        return [
+            cls(shared | {name: matrix[gateway] for name, matrix in paths.items()}, eligible, left)
+            for gateway, eligible in enumerate(topology.eligible)
+        ]
 
     def _show(self, request: Request, live: Live) -> None:
         self._request, self._live, self._fits, self._load = request, live, None, None
@@ -74,7 +75,7 @@ class Nodes:
         """The right tier, a route, and room."""
         if self._fits is None:
             request = self._request
-            fits = has_room(request.cpu, request.memory, self._cpu_room, self._memory_room)
+            fits = has_room(request.demand, self._rooms)
             fits &= self._eligible[request.tier_index]
             self._fits = frozen(fits)
         return self._fits
@@ -83,8 +84,7 @@ class Nodes:
     def cost(self) -> Floats:
         """Eq. 1 for this request."""
         request = self._request
-        sizes = request.cpu, request.memory, request.response_size
-        return frozen(eq1(*sizes, self.cpu_cost, self.memory_cost, self.network_cost))
+        return frozen(eq1(request.demand, self._prices, request.response_size, self.network_cost))
 
     @property
     def travel(self) -> Floats:
@@ -97,12 +97,9 @@ class Nodes:
         return frozen((self.running + 1) * self._request.length / self.mips + self.travel)
 
     @property
-    def free_cpu(self) -> Floats:
-        return _free(self.cpu, self._cpu_room)
-
-    @property
-    def free_memory(self) -> Floats:
-        return _free(self.memory, self._memory_room)
+    def free(self) -> Floats:
+        """resources x nodes: the room that is left. `free_cpu` and `free_memory` are its rows."""
+        return self._free(slice(None))
 
     @property
     def running(self) -> Ints:
@@ -120,6 +117,10 @@ class Nodes:
             self._load = frozen(running), frozen(backlog)
         return self._load
 
+    def _free(self, resources: int | slice) -> Floats:
+        capacity = self.capacity[resources]
+        return frozen(np.maximum(capacity - (room(capacity) - self._room[resources]), 0))
 
-def _free(capacity: Floats, left: Floats) -> Floats:
-    return frozen(np.maximum(capacity - (room(capacity) - left), 0))
+
+for _index, _name in enumerate(RESOURCES):
+    setattr(Nodes, f"free_{_name}", property(methodcaller("_free", _index)))

@@ -14,7 +14,7 @@ from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player
 from scenarios.errors import exit_status
 from scenarios.loading import from_document
-from scenarios.model import TIERS
+from scenarios.model.tables import TIERS
 
 ROOT = Path(__file__).parent.parent
 FOGBRIDGE = [sys.executable, "-P", "-m", "bridge"]

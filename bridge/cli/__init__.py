@@ -10,8 +10,8 @@ import signal
 import threading
 from collections.abc import Sequence
 
-from scenarios.console import forgive_closed_pipes
 from scenarios.errors import exit_status
+from scenarios.terminal.console import forgive_closed_pipes
 
 COMMANDS = {
     "compare": "bridge.cli.compare",

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from bridge.cli.options import add_timeout
-from scenarios.arguments import add_output_arguments
+from scenarios.terminal.arguments import add_output_arguments
 
 HELP = "place the modules of your own iFogSim application with a Python policy"
 

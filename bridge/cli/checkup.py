@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from bridge.jvm.ifogsim import find_ifogsim
 from bridge.jvm.jdk import find_jdk, py4j_jar
 from bridge.runs.engines import open_engine, require_ifogsim
-from scenarios.cache import cache_dir
 from scenarios.errors import InputError, RunError
+from scenarios.files.cache import cache_dir
 
 State = Literal["ok", "missing", "broken"]
 _FAULTS = (InputError, RunError, OSError, ImportError)
@@ -86,7 +86,7 @@ def _gradle() -> str:
 
 
 def _trial() -> str:
-    from policies.rules import cheapest
+    from policies.rules.scores import cheapest
     from scenarios.episode import Player
     from scenarios.loading import load_scenario
 

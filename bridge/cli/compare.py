@@ -4,7 +4,7 @@ import argparse
 
 from bridge.cli import options
 from bridge.cli.printing import show, showing_what_finished
-from scenarios.arguments import add_scenario_arguments
+from scenarios.terminal.arguments import add_scenario_arguments
 
 HELP = "run policies on the same traffic, beside the optimum, and write a report"
 

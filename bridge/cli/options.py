@@ -5,7 +5,7 @@ from typing import Any
 
 from bridge.runs.engines import ENGINES
 from policies.registry import BUILT_IN
-from scenarios.arguments import add_output_arguments, overrides_from, positive_int, seconds
+from scenarios.terminal.arguments import add_output_arguments, overrides_from, positive_int, seconds
 
 DEFAULT_TIMEOUT = 60.0
 _POLICIES = f"{', '.join(BUILT_IN)}; or FILE.py:NAME, MODULE:NAME or an installed entry point"

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bridge.cli.printing import show, showing_what_finished
-from scenarios.arguments import add_output_arguments
+from scenarios.terminal.arguments import add_output_arguments
 
 HELP = (
     "run a result folder's command again from what the folder holds, and check that the numbers are the same"

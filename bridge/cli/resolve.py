@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from scenarios.arguments import add_output_arguments, add_scenario_arguments, scenario_from
+from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments, scenario_from
 
 HELP = "check a scenario and show its load by tier; with --out, write its tables as CSV files"
 
@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     scenario = scenario_from(args)
 
     from bridge.report.text import scenario_table
-    from scenarios.results import RESOLVED, ResultFolder, other_scenario
+    from scenarios.results.folder import RESOLVED, ResultFolder, other_scenario
 
     print(scenario_table(scenario))
     if args.out:

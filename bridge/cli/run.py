@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bridge.cli import options
 from bridge.cli.printing import show, showing_what_finished
-from scenarios.arguments import add_output_arguments, add_scenario_arguments
+from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments
 
 HELP = "run one policy on a scenario, and grade it"
 

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from scenarios.schema import ScenarioFile
+    from scenarios.sources.schema import ScenarioFile
 
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     print(json.dumps(draft | ScenarioFile.model_json_schema(), indent=1))

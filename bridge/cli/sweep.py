@@ -5,8 +5,8 @@ from typing import Any
 
 from bridge.cli import options
 from bridge.cli.printing import show, showing_what_finished
-from scenarios.arguments import add_set_argument
 from scenarios.errors import InputError
+from scenarios.terminal.arguments import add_set_argument
 
 HELP = "vary settings over a grid and plot the results; run the same command again to go on where it stopped"
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bridge.cli import options
-from scenarios.arguments import add_output_arguments, add_scenario_arguments
+from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments
 
 HELP = "train a learner and save its model; run the same command again to resume after an interruption"
 

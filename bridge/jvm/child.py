@@ -14,7 +14,7 @@ from bridge.jvm.listener import Listener
 from bridge.jvm.remote import RemoteEngine
 from scenarios.errors import RunError
 from scenarios.model import Requests, Topology
-from scenarios.timing import Decide, Timing
+from scenarios.simulation.timing import Decide, Timing
 
 OPTIONS = ("-Xmn16m", "-XX:-UsePerfData")
 """A small nursery, since nearly all that a run allocates dies young; and no file in the temporary folder."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenarios.cache import cache_path
 from scenarios.errors import InputError, RunError
+from scenarios.files.cache import cache_path
 
 COMMIT = "f9fdfa9b10bbaaae533f7f2975fb03014751e1e9"
 DIGEST = "cca6fb88d1742a0e90d25cb5ba8dfc512fc5551387ed75f41ffd5645cc8c0471"

@@ -20,8 +20,8 @@ from tqdm import tqdm
 
 from bridge.jvm import ifogsim
 from bridge.jvm.ifogsim import CLASSES, COMMIT, JARS, cached_home, digest_of, release_files
-from scenarios.cache import cache_dir
 from scenarios.errors import InputError, RunError
+from scenarios.files.cache import cache_dir
 
 URL = f"https://github.com/Cloudslab/iFogSim/archive/{COMMIT}.tar.gz"
 _NEEDED = re.compile(rf"(?:^|/)({CLASSES}/[\w/$-]+\.class|{'|'.join(map(re.escape, JARS))})$")

@@ -12,9 +12,9 @@ from filelock import FileLock
 
 from bridge.jvm.ifogsim import IFogSim, digest_of
 from bridge.jvm.jdk import OLDEST, Jdk, py4j_jar, run_tool
-from scenarios.atomic import replacing
-from scenarios.cache import cache_dir
 from scenarios.errors import RunError
+from scenarios.files.atomic import replacing
+from scenarios.files.cache import cache_dir
 
 _BRIDGE = Path(__file__).parents[1]
 _CHECKOUT = _BRIDGE.parent / "java" / "src" / "main" / "java"

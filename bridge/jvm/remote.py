@@ -10,7 +10,7 @@ from bridge.jvm.link import Link
 from bridge.jvm.wire import LiveState, decode_timing, encode_scenario
 from scenarios.errors import InputError, RunError
 from scenarios.model import Requests, Topology
-from scenarios.timing import Decide, Live, Timing
+from scenarios.simulation.timing import Decide, Live, Timing
 
 DRY_RUN = "builtin (dry run)"
 _STOCK_MIPS = 1, 2**31 - 1  # CloudSim keeps a speed in an int

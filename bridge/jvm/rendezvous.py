@@ -16,7 +16,7 @@ import psutil
 from bridge.jvm.caller import Caller
 from bridge.jvm.link import Link
 from bridge.jvm.listener import Listener
-from scenarios.atomic import replacing
+from scenarios.files.atomic import replacing
 
 
 def notice_board() -> Path:

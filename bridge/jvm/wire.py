@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from scenarios.model import Floats, Ints, Requests, Topology
-from scenarios.timing import INSTANT, Timing
+from scenarios.model.columns import on_the_wire
+from scenarios.model.tables import NODES, PATHS, REQUESTS
+from scenarios.simulation.timing import INSTANT, Timing
 
 CHANGE = struct.Struct("<iidd")
 """A node, its running requests, their backlog, and since when it has been working that off."""
@@ -15,9 +17,9 @@ CHANGE = struct.Struct("<iidd")
 
 def encode_scenario(topology: Topology, requests: Requests, stock: bool) -> bytes:
     """Little-endian doubles: each column is its length and then its values."""
-    nodes = topology.mips, topology.idle_power, topology.busy_power, topology.latency, topology.bandwidth
-    rows = requests.gateway, requests.arrival, requests.length, requests.response_size
-    columns = np.array(stock), np.array(INSTANT), *nodes, *(column[requests.order] for column in rows)
+    nodes = (getattr(topology, name) for name in on_the_wire(NODES | PATHS))
+    rows = (getattr(requests, name)[requests.order] for name in on_the_wire(REQUESTS))
+    columns = np.array(stock), np.array(INSTANT), *nodes, *rows
     return b"".join(np.append(column.size, column).astype("<f8").tobytes() for column in columns)
 
 

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import model_validator
 
 from scenarios.errors import suggest
-from scenarios.validation import Block
+from scenarios.files.validation import Block
 
 Room = tuple[float, float, float]
 """RAM, bandwidth and storage: what iFogSim checks before it creates a module."""

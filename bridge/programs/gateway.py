@@ -21,9 +21,10 @@ from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, in_session
 from policies.registry import make_policy
 from scenarios.errors import InputError, RunError
-from scenarios.provenance import Provenance
-from scenarios.results import ResultFolder, write_csv, write_json
-from scenarios.validation import validated
+from scenarios.files.validation import validated
+from scenarios.files.writing import write_csv, write_json
+from scenarios.results.folder import ResultFolder
+from scenarios.results.provenance import Provenance
 
 Results = dict[str, Any]
 _PLACEMENTS = ("request", "node", "outcome", "application", "module", "gateway", "cpu")

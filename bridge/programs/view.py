@@ -5,8 +5,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from bridge.programs.description import Application
-from scenarios.ledger import room
-from scenarios.model import TIERS, Bools, Floats, Ints, frozen
+from scenarios.model import RESOURCES, Bools, Floats, Ints, frozen
+from scenarios.model.tables import TIERS
+from scenarios.simulation.ledger import room
 from scenarios.view import Nodes, Request
 
 
@@ -26,6 +27,10 @@ class ModuleRequest(NamedTuple):
     tier_index: int = -1
     arrival: float = 0.0
     duration: float = float("inf")
+
+    @property
+    def demand(self) -> tuple[float, ...]:
+        return tuple(getattr(self, name) for name in RESOURCES)
 
     def __str__(self) -> str:
         return f"module '{self.module}' of '{self.application}' for the tuples of '{self.gateway}'"
@@ -81,12 +86,14 @@ class Devices(Nodes):
         free_memory: Floats,
         running: Ints,
     ) -> None:
-        vars(self).update(columns)
-        self.hosts = frozen(hosts)
+        capacity = frozen(np.stack([columns[name] for name in RESOURCES]))
+        left = room(capacity) - np.stack([load, columns["memory"] - free_memory])
+        super().__init__(
+            columns | {"capacity": capacity, "tiers": TIERS, "hosts": frozen(hosts)},
+            frozen(eligible)[None],
+            left,
+        )
         self._request = cast(Request, request)  # it has all the same fields
-        self._eligible = [frozen(eligible)]
-        self._cpu_room = room(self.cpu) - load
-        self._memory_room = room(self.memory) - (self.memory - free_memory)
         self._load = frozen(running), frozen(np.zeros(len(running)))
-        spare = eligible & (request.cpu <= self._cpu_room)
+        spare = eligible & (request.cpu <= left[0])
         self._fits = frozen(spare if spare.any() else eligible)

@@ -38,7 +38,7 @@ def write_report(
         each.policy: each.run.played for each in study.finished if each.point is shown and each.run.played
     }
     curves = {name: seeds for name, seeds in curves.items() if seeds}
-    gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * (first.objective == "response_time")
+    gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * first.objective.timed
     demand = np.bincount(first.requests.gateway, minlength=len(first.topology.gateways)).astype(float)
     sections = [
         Section(
@@ -48,7 +48,12 @@ def write_report(
             lambda: figures.bars(means, gaps),
             grids,
         ),
-        Section("failures", "Failures by tier and reason", (), lambda: figures.failures(means))
+        Section(
+            "failures",
+            "Failures by tier and reason",
+            (),
+            lambda: figures.failures(means, first.topology.tiers),
+        )
         if any(each.run.summary["failure_rate"] for each in study.finished)
         else Section("failures", "Failures by tier and reason", ["Every policy admitted every request."]),
         Section(

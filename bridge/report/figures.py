@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from bridge.report import style
 from bridge.report.quantities import quantity
 from bridge.runs.prepared import Curve, Prepared
-from scenarios.metrics import REASONS
-from scenarios.model import TIERS
+from scenarios.model import RESOURCES
+from scenarios.simulation.metrics import REASONS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +34,8 @@ def bars(means: "pd.DataFrame", metrics: Sequence[str]) -> Figure:
     return figure
 
 
-def failures(means: "pd.DataFrame") -> Figure:
-    tiers = [tier for tier in TIERS if _values(means, f"requests_{tier}").any()]
+def failures(means: "pd.DataFrame", tiers: Sequence[str]) -> Figure:
+    tiers = [tier for tier in tiers if _values(means, f"requests_{tier}").any()]
     figure, axes = _by_policy(means, len(tiers), sharex=True)
     most = 0.0
     for panel, tier in zip(axes, tiers, strict=True):
@@ -50,9 +50,7 @@ def failures(means: "pd.DataFrame") -> Figure:
 
 def cost_parts(means: "pd.DataFrame") -> Figure:
     figure, (panel,) = _by_policy(means, 1)
-    _stack(
-        figure, panel, {part: _values(means, f"cost_{part}") for part in ("cpu", "memory", "network")}, True
-    )
+    _stack(figure, panel, {part: _values(means, f"cost_{part}") for part in (*RESOURCES, "network")}, True)
     panel.set(title="cost of the admitted requests (Eq. 1)")
     return figure
 

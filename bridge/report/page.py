@@ -12,7 +12,7 @@ from bridge.report.latex import tabular
 from bridge.report.style import render
 from bridge.report.tables import Grid
 from bridge.studies.study import Study
-from scenarios.provenance import installed_versions
+from scenarios.results.provenance import installed_versions
 
 
 @dataclass(frozen=True)

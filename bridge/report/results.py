@@ -11,11 +11,10 @@ from bridge.report import text
 from bridge.report.tables import Grid, differences_grid, headline_grid, means_grid, remarks
 from bridge.runs.record import folder_name, recording
 from bridge.runs.session import write_files
-from bridge.studies.defaults import headline_metrics
 from bridge.studies.study import Study
-from scenarios import metrics
 from scenarios.errors import describe
-from scenarios.results import write_csv
+from scenarios.files.writing import write_csv
+from scenarios.simulation import metrics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +107,7 @@ class RunResult(Result):
         return _frame(self.study.entries[0].run.curve)
 
     def text(self) -> str:
-        return text.run_table(self.rows[0])
+        return text.run_table(self.rows[0], self.experiment.first.objective)
 
     @property
     def _played(self) -> Any:
@@ -131,9 +130,7 @@ class Comparison(Result):
         """A row for each pair of policies and headline metric."""
         from bridge.studies import statistics
 
-        return statistics.differences(
-            self.summary, [*headline_metrics(self.experiment.first.objective), "energy"]
-        )
+        return statistics.differences(self.summary, [*self.experiment.first.objective.headline, "energy"])
 
     @property
     def title(self) -> str:

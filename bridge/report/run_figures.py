@@ -9,9 +9,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from bridge.report import style
-from scenarios.episode import Played
-from scenarios.metrics import load_over_time
-from scenarios.model import TIERS, Floats, Scenario, Topology
+from scenarios.model import Floats, Scenario, Topology
+from scenarios.simulation.metrics import load_over_time
+from scenarios.simulation.timing import Played
 
 _MOST_NAMES = 24
 _MOST_LINES = 1500
@@ -35,7 +35,7 @@ def response_times(times: Mapping[str, Floats]) -> Figure:
 
 def node_load(scenario: Scenario, runs: Mapping[str, Played]) -> Figure:
     """Room held where the objective is cost; requests in progress where it is response time."""
-    topology, by_room = scenario.topology, scenario.objective == "cost"
+    topology, by_room = scenario.topology, not scenario.objective.timed
     order = np.argsort(topology.tier, kind="stable")
     series = [load_over_time(scenario, played) for played in runs.values()]
     loads = [100 * held if by_room else in_progress for _, held, in_progress in series]
@@ -55,7 +55,7 @@ def node_load(scenario: Scenario, runs: Mapping[str, Played]) -> Figure:
     else:
         axes[0].set_yticks(
             first + (counts - 1) / 2,
-            [f"{count} {TIERS[tier]}" for tier, count in zip(tiers, counts, strict=True)],
+            [f"{count} {topology.tiers[tier]}" for tier, count in zip(tiers, counts, strict=True)],
         )
     label = "CPU held (%)" if by_room else "requests in progress"
     figure.colorbar(
@@ -74,7 +74,7 @@ def topology_picture(topology: Topology, demand: Floats) -> Figure:
         (members,) = np.nonzero(topology.tier == tier)
         nodes[members] = _row(len(members), height)
         names = tuple(topology.names[node] for node in members)
-        rows.append((TIERS[tier], nodes[members], names, topology.cpu[members] / topology.cpu.max()))
+        rows.append((topology.tiers[tier], nodes[members], names, topology.cpu[members] / topology.cpu.max()))
         reach = topology.eligible[:, tier]
         nearest = np.where(reach, topology.latency, np.inf).argmin(axis=1)
         links = np.stack([gateways, nodes[nearest]], axis=1)[reach.any(axis=1)]

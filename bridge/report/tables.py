@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bridge.report.quantities import quantity
-from bridge.studies.defaults import headline_metrics
 from scenarios.model import Objective
 
 if TYPE_CHECKING:
@@ -24,9 +23,7 @@ class Grid:
 
 
 def headline_columns(objective: Objective) -> list[str]:
-    times = ["response_time_mean"] + (
-        ["response_time_bound", "response_time_p95"] if objective != "cost" else []
-    )
+    times = ["response_time_mean"] + ["response_time_bound", "response_time_p95"] * objective.timed
     return [*_GAPS, "admitted", "cost", *times]
 
 
@@ -45,7 +42,7 @@ def means_grid(means: "pd.DataFrame", keys: Sequence[str], metrics: Sequence[str
 
 
 def differences_grid(differences: "pd.DataFrame", baseline: str, objective: Objective) -> Grid:
-    metrics, rows = headline_metrics(objective)[:2], []
+    metrics, rows = objective.headline[:2], []
     for policy, part in differences[differences["baseline"] == baseline].groupby("policy", sort=False):
         found = {row["metric"]: row for row in part.to_dict("records")}
         row = [str(policy)]

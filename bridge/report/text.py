@@ -8,9 +8,9 @@ import numpy as np
 
 from bridge.report.quantities import quantity
 from bridge.report.tables import Grid, headline_columns, remarks
-from scenarios.metrics import REASONS
-from scenarios.model import TIERS, Objective, Scenario
-from scenarios.table2 import tier_loads
+from scenarios.model import RESOURCES, Objective, Scenario
+from scenarios.simulation.metrics import REASONS
+from scenarios.sources.table2 import tier_loads
 
 
 def aligned(grid: Grid) -> str:
@@ -29,8 +29,7 @@ def wrapped(sentences: Iterable[str]) -> str:
     return textwrap.fill(" ".join(sentences), 100)
 
 
-def run_table(summary: Mapping[str, Any]) -> str:
-    objective: Objective = "response_time" if "response_time_bound" in summary else "cost"
+def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
     failures = [reason for reason in REASONS if summary[reason]]
     metrics = [*headline_columns(objective), "energy", "utilisation", "requests", *failures, "unfinished"]
     rows = [
@@ -47,12 +46,13 @@ def run_table(summary: Mapping[str, Any]) -> str:
 
 def scenario_table(scenario: Scenario) -> str:
     topology, requests = scenario.topology, scenario.requests
-    loads = tier_loads({name: getattr(topology, name) for name in ("tier", "cpu", "memory")}, requests)
-    counts = (np.bincount(table.tier, minlength=len(TIERS)) for table in (topology, requests))
+    loads = tier_loads({name: getattr(topology, name) for name in ("tier", *RESOURCES)}, requests)
+    counts = (np.bincount(table.tier, minlength=len(topology.tiers)) for table in (topology, requests))
     rows = [
-        [tier, f"{nodes:,}", f"{asked:,}", f"{cpu:.3g}", f"{memory:.3g}"]
-        for tier, nodes, asked, cpu, memory in zip(TIERS, *counts, *loads, strict=True)
+        [tier, f"{nodes:,}", f"{asked:,}", *(f"{each:.3g}" for each in load)]
+        for tier, nodes, asked, *load in zip(topology.tiers, *counts, *loads, strict=True)
     ]
     training = "none (in-sample)" if scenario.in_sample else f"{len(scenario.training_requests):,}"
     title = f"{scenario.name}: seed {scenario.seed}, gateways {len(topology.gateways):,}, training {training}"
-    return f"{title}\n\n{aligned(Grid(['tier', 'nodes', 'requests', 'cpu load', 'memory load'], rows))}"
+    header = ["tier", "nodes", "requests", *(f"{name} load" for name in RESOURCES)]
+    return f"{title}\n\n{aligned(Grid(header, rows))}"

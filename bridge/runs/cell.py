@@ -17,12 +17,12 @@ from bridge.runs.run import Run
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, files_in, in_session
 from policies.interface import Task
-from policies.learner import Learner
+from policies.learning.learner import Learner
 from scenarios.episode import Player, request_at
 from scenarios.errors import RunError
-from scenarios.history import History
 from scenarios.model import Scenario
-from scenarios.timing import Engine
+from scenarios.model.history import History
+from scenarios.simulation.timing import Engine
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,12 @@ from typing import Any, Self
 from bridge.runs.prepared import Prepared
 from bridge.runs.snapshot import Snapshot, import_roots
 from bridge.runs.userfiles import relative
-from policies import modelfile, plugins
+from policies import plugins
+from policies.learning import modelfile
 from policies.registry import BUILT_IN, full_spec, name_of
-from scenarios.cache import source_digest
 from scenarios.errors import InputError, suggest
-from scenarios.history import History
+from scenarios.files.cache import source_digest
+from scenarios.model.history import History
 
 Models = Mapping[str, str | Path] | str | Path | None
 """Saved models by policy, or the only policy's."""

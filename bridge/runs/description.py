@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bridge.runs.choice import Choice
+from scenarios.files.validation import Block
 from scenarios.model import Scenario
-from scenarios.validation import Block
 
 Command = Literal["run", "compare", "sweep", "train"]
 

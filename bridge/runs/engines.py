@@ -12,7 +12,7 @@ from scenarios.errors import InputError, RunError, suggest
 
 if TYPE_CHECKING:
     from bridge.jvm.caller import Caller
-    from scenarios.timing import Engine
+    from scenarios.simulation.timing import Engine
 
 ENGINES = ("ifogsim", "ifogsim-stock", "builtin")
 _NOT_INSTALLED = "iFogSim is not installed. Run `fogbridge install-ifogsim`, or set IFOGSIM_HOME"

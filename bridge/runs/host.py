@@ -19,9 +19,9 @@ from typing import Any, Generic, Protocol, TypeVar
 from bridge.runs.engines import open_engine
 from bridge.runs.pulse import Pulse
 from bridge.runs.snapshot import Reads
-from scenarios.console import forgive_closed_pipes
 from scenarios.errors import InputError, PolicyError, RunError
-from scenarios.timing import Engine
+from scenarios.simulation.timing import Engine
+from scenarios.terminal.console import forgive_closed_pipes
 
 T = TypeVar("T")
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"

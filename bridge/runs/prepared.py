@@ -11,14 +11,14 @@ from bridge.runs.pulse import Pulse
 from bridge.runs.sandbox import Modules
 from bridge.runs.seeding import seeded
 from bridge.runs.snapshot import Snapshot
-from policies import modelfile
 from policies.interface import Task
-from policies.learner import Learner
+from policies.learning import modelfile
+from policies.learning.learner import Learner
 from policies.registry import make_policy, refuse_settings
 from scenarios.episode import blame
 from scenarios.errors import InputError, RunError
-from scenarios.history import NOTHING, History
 from scenarios.model import Scenario
+from scenarios.model.history import NOTHING, History
 
 Curve = list[dict[str, float]]
 

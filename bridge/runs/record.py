@@ -13,10 +13,10 @@ from bridge.runs.choice import Choice
 from bridge.runs.description import Chart, Experiment
 from bridge.runs.session import write_files
 from bridge.runs.snapshot import File
-from policies import modelfile
+from policies.learning import modelfile
 from scenarios.model import Scenario
-from scenarios.provenance import Inside
-from scenarios.results import ResultFolder, slug
+from scenarios.results.folder import ResultFolder, slug
+from scenarios.results.provenance import Inside
 
 _SYSTEM = ("/etc", "/usr", "/var", "/opt", "/run", "~/Library", "~/AppData")
 

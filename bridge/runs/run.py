@@ -8,10 +8,10 @@ import numpy as np
 
 from bridge.runs.prepared import Curve
 from bridge.runs.session import write_files
-from scenarios import metrics
-from scenarios.episode import Played
+from scenarios.files.writing import write_csv, write_json
 from scenarios.model import UNPLACED, Scenario
-from scenarios.results import write_csv, write_json
+from scenarios.simulation import metrics
+from scenarios.simulation.timing import Played
 
 VERSION = 1
 
@@ -35,7 +35,7 @@ class Run:
         played = self.played
         assert played
         gaps, measured = asdict(grade(scenario, played.booking.plan)), metrics.summarise(scenario, played)
-        if scenario.objective == "response_time":
+        if scenario.objective.timed:
             finished = np.where(np.isnan(played.timing.response_time), UNPLACED, played.booking.plan)
             gaps["response_time_bound"] = bound = response_time_bound(scenario, finished)
             gaps["response_time_gap"] = max(measured["response_time_mean"] / bound - 1, 0.0) if bound else 0.0

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bridge.runs.choice import Choice
-from policies import modelfile, plugins
+from policies import plugins
+from policies.learning import modelfile
 from policies.registry import BUILT_IN, target_of
 from scenarios.errors import InputError, suggest
 from scenarios.loading import Overrides, ScenarioSource, split_key

@@ -19,8 +19,8 @@ import psutil
 
 from bridge.runs.host import STACKS, Done, Host, portable, reporting_stack
 from bridge.runs.pulse import Pulse
-from scenarios.console import forgive_closed_pipes
 from scenarios.errors import RunError
+from scenarios.terminal.console import forgive_closed_pipes
 
 PULSE = "pulse"
 

@@ -10,12 +10,12 @@ from typing import Any
 from bridge.runs.choice import Choice, Models, choices_of
 from bridge.runs.description import Chart, Command, Experiment, Point
 from bridge.runs.spelling import Speller
-from bridge.studies.defaults import POLICIES, headline_metrics
 from bridge.studies.plan import Plan
 from scenarios.errors import InputError
-from scenarios.history import NOTHING
 from scenarios.loading import Overrides, ScenarioSource
-from scenarios.model import Scenario
+from scenarios.model import Objective, Scenario
+from scenarios.model.history import NOTHING
+from scenarios.model.objective import OBJECTIVES
 
 Source = Scenario | str | Path | Mapping[str, Any]
 Policies = Iterable[Any] | Mapping[str, Any]
@@ -37,13 +37,13 @@ def on_seeds(
     if isinstance(scenario, Scenario):
         if settings or seeds > 1:
             raise InputError(LOADED)
-        choices = choices_of(policies or POLICIES[scenario.objective], models)
+        choices = choices_of(policies or _usual(scenario.objective), models)
         scenarios = [
             replace(scenario, settings=Speller(choices, Path()).block(scenario.settings, scenario.name))
         ]
     else:
         source = ScenarioSource.of(scenario)
-        choices = choices_of(policies or POLICIES[source.check(settings).objective], models)
+        choices = choices_of(policies or _usual(OBJECTIVES[source.check(settings).objective]), models)
         drawer = _Drawer(source, choices)
         overrides = drawer.speller.overrides(settings, _SET, own=True)
         scenarios = [drawer.draw(overrides, replicate) for replicate in range(seeds)]
@@ -65,12 +65,9 @@ def on_grid(
     source = ScenarioSource.of(plan.scenario if scenario is None else scenario)
     leading = next(iter(plan.sweeps.values()))
     grids = {name: each.points(f"sweep {name}") for name, each in plan.sweeps.items()}
-    objective = source.check(
-        _in_turn(plan.set, leading.set, settings, next(iter(grids.values()))[0].settings)
-    ).objective
-    listed = {
-        name: each.policies or plan.policies or POLICIES[objective] for name, each in plan.sweeps.items()
-    }
+    opening = _in_turn(plan.set, leading.set, settings, next(iter(grids.values()))[0].settings)
+    objective = OBJECTIVES[source.check(opening).objective]
+    listed = {name: each.policies or plan.policies or _usual(objective) for name, each in plan.sweeps.items()}
     choices, names = _choices_by_sweep(listed, policies)
     drawer = _Drawer(source, choices)
     speller = drawer.speller
@@ -102,7 +99,7 @@ def on_grid(
         raise InputError(f"{_SET} {key}: the sweep varies that, so the setting would do nothing")
     first = points[0].load()
     charts = {
-        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or headline_metrics(objective))
+        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or list(objective.headline))
         for name, each in plan.sweeps.items()
     }
     title = plan.title or f"{first.name} by {', '.join(leading.vary)}"
@@ -126,6 +123,13 @@ class _Drawer:
             if self._inputs.setdefault(name, digest) != digest:
                 raise InputError(f"{name}: it has changed since the command started")
         return scenario
+
+
+def _usual(objective: Objective) -> list[str]:
+    """The policies that a study runs unless it is told otherwise."""
+    if objective.timed:
+        return ["least-loaded", "soonest", "round-robin", "fdqn", "double-q", "wodrl"]
+    return ["cheapest", "round-robin", "fdqn", "wodrl", "priced", "optimal"]
 
 
 def _choices_by_sweep(

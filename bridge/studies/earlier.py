@@ -18,7 +18,7 @@ from policies.registry import full_spec
 from scenarios.errors import InputError
 from scenarios.loading import load_scenario
 from scenarios.model import Scenario
-from scenarios.provenance import FILE, Provenance
+from scenarios.results.provenance import FILE, Provenance
 
 _STOCK = "ifogsim-stock"
 

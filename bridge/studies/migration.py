@@ -10,7 +10,7 @@ from bridge.runs.userfiles import relative
 from bridge.studies.plan import Plan
 from policies import plugins
 from policies.registry import BUILT_IN
-from scenarios.provenance import Provenance
+from scenarios.results.provenance import Provenance
 
 
 def from_version_1(folder: Path, record: Provenance) -> Saved:

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from scenarios import limits
 from scenarios.errors import InputError
+from scenarios.files.validation import Block, validated
 from scenarios.files.yamlfile import read_yaml
 from scenarios.loading import check_version
-from scenarios.validation import Block, validated
+from scenarios.model import limits
 
 VERSION = 1
 BUNDLED = Path(__file__).parent / "bundled"

@@ -14,7 +14,7 @@ from bridge.studies import earlier
 from bridge.studies.dispatch import Dispatcher
 from bridge.studies.study import Study
 from scenarios.errors import InputError
-from scenarios.results import ResultFolder, slug
+from scenarios.results.folder import ResultFolder, slug
 
 Out = str | Path | bool | None
 """A folder for the results. True chooses one under `results/`, and None writes nothing."""

@@ -15,11 +15,10 @@ from bridge.runs.cell import Cell
 from bridge.runs.pools import ONE_THREAD
 from bridge.runs.run import Run
 from bridge.runs.snapshot import Reads, Snapshot, environment_digest
-from scenarios.atomic import replacing
-from scenarios.episode import Played
-from scenarios.ledger import Booking
-from scenarios.results import ResultFolder
-from scenarios.timing import Timing
+from scenarios.files.atomic import replacing
+from scenarios.results.folder import ResultFolder
+from scenarios.simulation.ledger import Booking
+from scenarios.simulation.timing import Played, Timing
 
 VERSION = 2
 _UNREADABLE = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, ImportError)

@@ -16,10 +16,10 @@ from bridge.studies.dispatch import Dispatcher
 from bridge.studies.store import CellStore, key_of
 from policies.registry import BUILT_IN
 from scenarios.errors import InputError, describe, suggest
-from scenarios.export import scenario_file, write_scenario
 from scenarios.model import Scenario
-from scenarios.provenance import installed_versions
-from scenarios.results import RESOLVED, ResultFolder
+from scenarios.results.export import scenario_file, write_scenario
+from scenarios.results.folder import RESOLVED, ResultFolder
+from scenarios.results.provenance import installed_versions
 
 
 @dataclass

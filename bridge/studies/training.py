@@ -18,11 +18,12 @@ from bridge.runs.run import write_curve
 from bridge.runs.session import Session, files_in, in_session, write_files
 from bridge.runs.snapshot import digest_on_disk
 from bridge.studies import earlier
-from policies.learner import Learner
+from policies.learning.learner import Learner
 from scenarios.errors import InputError
-from scenarios.export import scenario_file
-from scenarios.provenance import Provenance
-from scenarios.results import RESOLVED, ResultFolder, other_scenario, slug, write_json
+from scenarios.files.writing import write_json
+from scenarios.results.export import scenario_file
+from scenarios.results.folder import RESOLVED, ResultFolder, other_scenario, slug
+from scenarios.results.provenance import Provenance
 
 VERSION = 1
 _CHECKPOINT_SECONDS = 2.0

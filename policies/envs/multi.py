@@ -7,19 +7,19 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from policies.envs import encoding
-from policies.envs.stepping import Stepper
+from policies.envs.stepping import Episodes
 from scenarios.model import Scenario
 
 
 class GatewaysEnv(AECEnv):
-    """Agents are the gateways' names, and each earns for its own requests. Options go to `Stepper`."""
+    """Agents are the gateways' names, and each earns for its own requests. Options go to `Episodes`."""
 
     metadata = {"name": "fogbridge_gateways_v1", "render_modes": [], "is_parallelizable": False}
 
     def __init__(self, scenario: Scenario, **options: Any) -> None:
         super().__init__()
         self.possible_agents = list(scenario.topology.gateways)
-        actions, size = len(scenario.topology) + 1, encoding.observation_size(len(scenario.topology))
+        actions, size = len(scenario.topology) + 1, encoding.observation_size(scenario.topology)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
@@ -28,7 +28,7 @@ class GatewaysEnv(AECEnv):
             )
             for agent in self.possible_agents
         }
-        self._stepper, self._rng = Stepper(scenario, **options), np.random.default_rng(scenario.seed)
+        self._episodes, self._rng = Episodes(scenario, **options), np.random.default_rng(scenario.seed)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -39,7 +39,7 @@ class GatewaysEnv(AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._stepper.reset(self._rng)
+        self._episodes.reset(self._rng)
         self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = (
             dict.fromkeys(self.agents, 0.0),
@@ -50,13 +50,13 @@ class GatewaysEnv(AECEnv):
             dict.fromkeys(self.agents, False),
         )
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self._stepper.request.gateway
+        self.agent_selection = self._episodes.request.gateway
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """An agent whose turn it is not sees zeros: it is not shown another gateway's request."""
         seen: dict[str, np.ndarray] = {
-            "observation": self._stepper.observation(),
-            "action_mask": self._stepper.mask().view(np.int8),
+            "observation": self._episodes.observation(),
+            "action_mask": self._episodes.mask().view(np.int8),
         }
         return (
             seen
@@ -71,12 +71,12 @@ class GatewaysEnv(AECEnv):
             return
         self._cumulative_rewards[agent] = 0.0
         self._clear_rewards()
-        self.rewards[agent], self.infos[agent] = self._stepper.step(int(action))
+        self.rewards[agent], self.infos[agent] = self._episodes.step(int(action))
         self._accumulate_rewards()
-        if self._stepper.done:
+        if self._episodes.done:
             self.terminations = dict.fromkeys(self.agents, True)
         else:
-            self.agent_selection = self._stepper.request.gateway
+            self.agent_selection = self._episodes.request.gateway
 
     def close(self) -> None:
-        self._stepper.close()
+        self._episodes.close()

@@ -13,7 +13,8 @@ from scenarios.builtin import BuiltinClock, BuiltinEngine
 from scenarios.episode import Episode
 from scenarios.errors import InputError
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Scenario, Topology
-from scenarios.timing import Engine, Live, Timing
+from scenarios.simulation.ledger import Outcome
+from scenarios.simulation.timing import Engine, Live, Timing
 
 
 class _Clock(Protocol):
@@ -68,7 +69,7 @@ class _ThreadedClock:
         return node
 
 
-class Stepper:
+class Episodes:
     """Episodes of one scenario on one engine, a request at a time."""
 
     def __init__(
@@ -82,7 +83,7 @@ class Stepper:
         self._requests = scenario.requests if evaluation else scenario.training_requests
         if not len(self._requests):
             raise InputError(f"{scenario.name}: no instance is left to train on; lower requests.count")
-        self._reward = reward or encoding.default_reward(scenario.objective)
+        self._reward = reward or scenario.objective.reward
         self._opened = ExitStack()
         self._engine = self._opened.enter_context(engine) if engine else BuiltinEngine()
         self._clock: _Clock | None = None
@@ -103,7 +104,7 @@ class Stepper:
 
     def observation(self) -> encoding.Observation:
         if self.done:
-            return np.zeros(encoding.observation_size(len(self._topology)), np.float32)
+            return np.zeros(encoding.observation_size(self._topology), np.float32)
         return encoding.observe(self.request, self.nodes)
 
     def mask(self) -> np.ndarray:
@@ -120,7 +121,7 @@ class Stepper:
         asked, ledger = encoding.node_of_action(action, len(self._topology)), self._episode.ledger
         rewards = self._reward(self.request, self.nodes)
         self._clock.place(node := ledger.book(asked))
-        info: dict[str, Any] = {"outcome": ledger.outcome(self.request.row).name.lower()}
+        info: dict[str, Any] = {"outcome": Outcome(int(ledger.outcomes(ledger.turn - 1))).name.lower()}
         self.done = ledger.turn == len(self._requests)
         if self.done:
             booking, timing = ledger.close(), self._clock.finish()

@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.fdqn.network import Networks, Singles, forward
-from scenarios.jit import kernel
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Objective, Topology
+from scenarios.simulation.jit import kernel
 
-DECLINE, TOLL = 0, 1  # the features of declining; those of a node follow
+DECLINE, DISPLACEMENT = 0, 1  # the features of declining; those of a node follow
 COST, CHARGE = 2, 3
 SOONEST, RUNNING, BACKLOG, TRAVEL, SPEED, CROWD = range(2, 8)
-FEATURES: dict[Objective, int] = {"cost": 4, "response_time": 8}
 TINY = 1e-300
+
+
+def feature_count(objective: Objective) -> int:
+    return 1 + (CROWD if objective.timed else CHARGE)
 
 
 class Offer(NamedTuple):
@@ -42,7 +45,7 @@ class Offer(NamedTuple):
 
 
 @kernel
-def describe(offer: Offer, toll: float, length: float) -> tuple[int, float]:
+def describe(offer: Offer, displacement: float, length: float) -> tuple[int, float]:
     """List the actions. Returns their number, and the scale of the features in cost or in seconds."""
     count = 0
     for node in range(len(offer.fits)):
@@ -56,8 +59,12 @@ def describe(offer: Offer, toll: float, length: float) -> tuple[int, float]:
         for feature in range(features.shape[1]):
             features[action, feature] = 0
     scale = _by_time(offer, nodes, length) if features.shape[1] > CROWD else _by_cost(offer, nodes)
-    if toll > 0.5:  # far below 1 there is no scarcity that would excuse declining
-        offer.actions[count], features[count, DECLINE], features[count, TOLL] = UNPLACED, 1, min(toll - 1, 1)
+    if displacement > 0.5:  # far below 1 there is no scarcity that would excuse declining
+        offer.actions[count], features[count, DECLINE], features[count, DISPLACEMENT] = (
+            UNPLACED,
+            1,
+            min(displacement - 1, 1),
+        )
         count += 1
     return count, scale
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.fdqn.network import Networks, Singles
-from policies.fdqn.replay import Replay
-from policies.modelfile import Arrays
+from policies.fdqn.replay import ReplayBuffer
+from policies.learning.modelfile import Arrays
 from scenarios.model import Ints
 
 
@@ -16,13 +16,13 @@ class Agents:
     target: Singles  # the target networks, laid out like `networks.flat`
     moments: Singles  # Adam's two, likewise
     updates: Ints  # one number: the gradient steps so far
-    replay: Replay
+    replay: ReplayBuffer
 
     @classmethod
     def new(cls, count: int, sizes: list[int], memory: int, rng: np.random.Generator) -> "Agents":
         networks = Networks.new(count, sizes, rng)
         moments = np.zeros((2, len(networks.flat)), np.float32)
-        replay = Replay.empty(count, memory, sizes[0])
+        replay = ReplayBuffer.empty(count, memory, sizes[0])
         return cls(networks, networks.flat.copy(), moments, np.zeros(1, np.int64), replay)
 
     @classmethod

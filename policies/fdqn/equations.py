@@ -3,19 +3,21 @@
 import numpy as np
 
 from policies.fdqn.settings import PaperSettings
-from scenarios.jit import kernel
-from scenarios.model import TIERS, Floats, Ints, Topology
+from scenarios.model import Floats, Ints, Topology
+from scenarios.simulation.jit import inner_kernel
 
 FULL = 2.0
 """What the largest node's CPU and memory each count as in Eq. 9, so that its best is log5(2 + 2 + 1) = 1."""
 
 
-@kernel
-def capacity_reward(cpu: float, memory: float, weight: float) -> float:
-    """Eq. 9, from what Eqs. 6-7 would leave. The exponent is clipped at 1."""
-    if cpu >= 0 and memory >= 0:
-        return weight * np.log(cpu + memory + 1) / np.log(5)
-    return -1 - np.exp(min(-min(cpu, 0.0) - min(memory, 0.0), 1.0))
+@inner_kernel
+def capacity_reward(left: Floats, weight: float) -> float:
+    """Eq. 9, from what Eqs. 6-7 would leave of each resource. The exponent is clipped at 1."""
+    spare = lacking = 0.0
+    for amount in left:
+        spare, lacking = spare + amount, lacking - min(amount, 0.0)
+    # lambda_cap x log5(the sum of what is left + 1) if it fits, and otherwise -1 - exp(what is lacking)
+    return -1 - np.exp(min(lacking, 1.0)) if lacking else weight * np.log(spare + 1) / np.log(5)
 
 
 def energy_reward(topology: Topology) -> Floats:
@@ -47,7 +49,7 @@ def standing_reward(topology: Topology, attraction: Floats, settings: PaperSetti
 def next_attraction(attraction: Floats, load: Floats, step: float) -> Floats:
     """W^f, from -1 to 0: it falls while a node is asked for more than it has, and recovers otherwise.
 
-    `load` is gateways x nodes x 2: the CPU and memory asked for in the round, over the node's capacity.
+    `load` is gateways x nodes x resources: what was asked for in the round, over the node's capacity.
     """
     excess = np.minimum(load.sum(axis=0).max(axis=1) - 1, 1)
     return np.clip(attraction - step * excess, -1, 0)
@@ -65,7 +67,7 @@ def next_shares(load: Floats, traffic: Floats) -> Floats:
 def state_of(sizes: Floats, tier: Ints | int, typical: Floats) -> np.ndarray:
     """The state <c, m, b, l>, with the three sizes on a log scale against the `typical` request's."""
     state = np.empty((*np.shape(tier), 4), np.float32)
-    state[..., :3], state[..., 3] = np.log1p(sizes / typical), tier - len(TIERS) // 2
+    state[..., :3], state[..., 3] = np.log1p(sizes / typical), tier - 1
     return state
 
 

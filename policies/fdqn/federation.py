@@ -10,8 +10,8 @@ from policies.fdqn.agents import Agents
 from policies.fdqn.network import Singles
 from policies.fdqn.settings import Shared
 from policies.interface import Task
-from policies.learner import Learner
-from policies.modelfile import Arrays
+from policies.learning.learner import Learner
+from policies.learning.modelfile import Arrays
 from scenarios.errors import InputError, RunError
 from scenarios.model import Floats, Ints
 
@@ -89,7 +89,7 @@ class Federated(Learner[S]):
         return np.arange(len(task.topology.gateways)) * (self.settings.federation != "central")
 
     def _training(self, settings: Shared, rng: np.random.Generator) -> "AbstractContextManager[Trainer]":
-        from policies.fdqn.trainer import training  # a saved model runs without torch
+        from policies.fdqn.trainer import training
 
         return training(self.agents, settings, rng)
 

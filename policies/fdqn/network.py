@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.jit import kernel
 from scenarios.model import Ints
+from scenarios.simulation.jit import kernel
 
 Singles = NDArray[np.float32]
 

@@ -13,10 +13,10 @@ from policies.fdqn.network import Singles, forward
 from policies.fdqn.replay import successors
 from policies.fdqn.settings import PaperSettings
 from policies.interface import Task
-from policies.modelfile import Arrays
-from policies.rollout import Rollout, rehearsal
-from scenarios.ledger import room
+from policies.learning.episodes import resample
+from policies.learning.modelfile import Arrays
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.simulation.ledger import Books, room
 from scenarios.view import Nodes, Request
 
 _UPDATES = 20_000  # the most that an agent makes in a round, unless `update_every` is given
@@ -27,7 +27,7 @@ class _Traffic(NamedTuple):
     """The requests that every round plays, in the order of decision."""
 
     topology: Topology
-    rollout: Rollout
+    requests: Requests
     states: Singles
     following: Ints
     held: Floats
@@ -41,7 +41,7 @@ class PaperFDQN(Federated[PaperSettings]):
     attributes = (*Federated.attributes, *kept, "_traffic", "_agent", "_scratch")
 
     attraction: Floats  # W^f
-    shares: Floats  # agents x nodes x (CPU, memory)
+    shares: Floats  # agents x nodes x resources
     typical: Floats  # the mean CPU, memory and response size of the training requests
     layout: np.ndarray  # a digest of the names and tiers, which the networks' outputs stand for
     _traffic: _Traffic | None = None
@@ -53,23 +53,23 @@ class PaperFDQN(Federated[PaperSettings]):
         counts = self._traffic_of(task).counts
         memory = self.settings.memory or math.ceil(_REMEMBERED * counts.mean())
         self._enrol(task, 4, len(task.topology), memory)
-        unused = np.zeros((len(counts), len(task.topology), 2))
+        unused = np.zeros((len(counts), *task.topology.capacity.T.shape))
         self.shares = equations.next_shares(unused, counts / counts.sum())
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         settings, agents, rng = self.settings, self.agents, task.rng(index)
-        topology, rollout, states, following, held, counts = self._traffic_of(task)
-        rollout, traffic = rollout.fresh(topology), counts / counts.sum()
-        capacity = np.stack([topology.cpu, topology.memory], axis=1)
+        topology, requests, states, following, held, counts = self._traffic_of(task)
+        traffic, capacity = counts / counts.sum(), topology.capacity.T
+        shares = room(self.shares * capacity).reshape(-1, len(topology.capacity)).T.copy()
+        books = Books.of(topology, requests)._replace(room=shares)
         now = Round(
             states=states,
             following=following,
             held=held,
             agent_of=self._agent_of(task),
-            dice=rng.random((len(states), 2)),
+            draws=rng.random((len(states), 2)),
             standing=equations.standing_reward(topology, self.attraction, settings),
             units=np.outer(traffic, capacity.max(axis=0)) / equations.FULL,
-            room=room(self.shares * capacity),
             asked=np.zeros_like(self.shares),
             scores=np.zeros(len(counts)),
             scratch=agents.networks.scratch(),
@@ -81,13 +81,13 @@ class PaperFDQN(Federated[PaperSettings]):
         updates = math.ceil(steps / (settings.update_every or math.ceil(steps / _UPDATES)))
         with self._training(settings, rng) as trainer:
             for first, last in pairwise((np.arange(updates + 1) * len(states) // updates).tolist()):
-                play(now, rollout, agents.networks, agents.replay, first, last)
+                play(now, books, agents.networks, agents.replay, first, last)
                 trainer.update()
 
         load = now.asked / capacity
         self.attraction = equations.next_attraction(self.attraction, load, settings.attraction_step)
         self.shares = equations.next_shares(load, traffic)
-        return self.federate(index, now.scores, counts) | {"admitted": (rollout.plan != UNPLACED).mean()}
+        return self.federate(index, now.scores, counts) | {"admitted": (books.plan != UNPLACED).mean()}
 
     def misfit(self, task: Task) -> str | None:
         if np.array_equal(self.layout, _layout(task.topology)):
@@ -98,7 +98,7 @@ class PaperFDQN(Federated[PaperSettings]):
         self._agent, self._scratch = self._agent_of(task).tolist(), self.agents.networks.scratch()
 
     def place(self, request: Request, nodes: Nodes) -> int:
-        sizes = np.array([request.cpu, request.memory, request.response_size])
+        sizes = np.array([*request.demand, request.response_size])
         state = equations.state_of(sizes, request.tier_index, self.typical)
         agent = self._agent[request.gateway_index]
         return int(forward(self.agents.networks, agent, state, self._scratch).argmax())
@@ -111,7 +111,7 @@ class PaperFDQN(Federated[PaperSettings]):
         if self._traffic is None:
             topology, requests = task.topology, task.requests
             if len(requests) > self.settings.episode or task.horizon not in (None, len(requests)):
-                topology, requests = rehearsal(task, task.rng(0, 0), self.settings.episode)
+                topology, requests = resample(task, task.rng(0, 0), self.settings.episode)
             order, agent_of = requests.order, self._agent_of(task)
             agent = agent_of[requests.gateway[order]]
             states = equations.state_of(_sizes(requests), requests.tier, self.typical)[order]
@@ -120,13 +120,12 @@ class PaperFDQN(Federated[PaperSettings]):
                 (requests.release - requests.turn) / len(requests) if requests.leased else np.ones(len(order))
             )
             counts = np.bincount(agent, minlength=agent_of.max() + 1)
-            rollout = Rollout.of(topology, requests)
-            self._traffic = _Traffic(topology, rollout, states, successors(agent), held[order], counts)
+            self._traffic = _Traffic(topology, requests, states, successors(agent), held[order], counts)
         return self._traffic
 
 
 def _sizes(requests: Requests) -> Floats:
-    return np.stack([requests.cpu, requests.memory, requests.response_size], axis=1)
+    return np.stack([*requests.demand, requests.response_size], axis=1)
 
 
 def _layout(topology: Topology) -> np.ndarray:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.fdqn.network import Singles
-from scenarios.jit import kernel
 from scenarios.model import Floats, Ints
+from scenarios.simulation.jit import kernel
 
 
-class Replay(NamedTuple):
+class ReplayBuffer(NamedTuple):
     rows: Singles  # agents x capacity x (action, reward, state..., next state...)
     stored: Ints  # per agent, the transitions ever stored
 
     @classmethod
-    def empty(cls, agents: int, capacity: int, inputs: int) -> "Replay":
+    def empty(cls, agents: int, capacity: int, inputs: int) -> "ReplayBuffer":
         return cls(np.zeros((agents, capacity, 2 + 2 * inputs), np.float32), np.zeros(agents, np.int64))
 
 
@@ -36,7 +36,9 @@ class Batch(NamedTuple):
 
 
 @kernel
-def store(replay: Replay, agent: int, state: Singles, action: int, reward: float, following: Singles) -> None:
+def store(
+    replay: ReplayBuffer, agent: int, state: Singles, action: int, reward: float, following: Singles
+) -> None:
     """Remember a transition, in place of the agent's oldest once its ring is full."""
     row = replay.rows[agent, replay.stored[agent] % replay.rows.shape[1]]
     row[0], row[1] = action, reward
@@ -46,15 +48,15 @@ def store(replay: Replay, agent: int, state: Singles, action: int, reward: float
 
 
 @kernel
-def sample(replay: Replay, dice: Floats, batch: Batch) -> None:
-    """Fill the batch with the transitions that `dice` (agents x batch, in [0, 1)) pick."""
+def sample(replay: ReplayBuffer, draws: Floats, batch: Batch) -> None:
+    """Fill the batch with the transitions that `draws` (agents x batch, in [0, 1)) pick."""
     state, action, reward, following, weight = batch
     agents, size, inputs = state.shape
     rows = replay.rows
     for agent in range(agents):
         held = min(replay.stored[agent], rows.shape[1])
         for slot in range(size):
-            row = int(dice[agent, slot] * held)
+            row = int(draws[agent, slot] * held)
             action[agent, slot, 0], reward[agent, slot, 0] = int(rows[agent, row, 0]), rows[agent, row, 1]
             weight[agent, slot, 0] = 1 / size if held else 0
             for index in range(inputs):

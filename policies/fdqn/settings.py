@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from policies.congestion import Rates
-from scenarios.validation import Block
+from policies.pricing.market import Rates
+from scenarios.files.validation import Block
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Discount = Annotated[float, Field(ge=0, lt=1)]

@@ -14,7 +14,7 @@ from policies.fdqn.agents import Agents
 from policies.fdqn.network import Singles
 from policies.fdqn.replay import Batch, sample
 from policies.fdqn.settings import Shared
-from scenarios.jit import kernel
+from scenarios.simulation.jit import kernel
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8  # the defaults of `torch.optim.Adam`
 Layers = list[tuple[torch.Tensor, torch.Tensor]]

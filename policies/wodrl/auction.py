@@ -7,10 +7,10 @@ request, and taking earns the time saved against the going price. Nodes of one k
 
 import numpy as np
 
-from policies.wodrl.tables import Lesson, update
-from scenarios.jit import kernel
+from policies.wodrl.tables import Schedule, update
 from scenarios.model import UNPLACED, Bools, Floats, Ints
-from scenarios.timing import travel
+from scenarios.simulation.jit import kernel
+from scenarios.simulation.timing import travel
 
 LEVELS = 12
 """Backlogs at which values are held, from idle to infinite. Those between them are interpolated."""
@@ -47,6 +47,7 @@ def auction(
     winner, lowest, price = UNPLACED, np.inf, np.inf
     for node in range(len(sites)):
         if fits[node]:
+            # bid = delay now / speed + travel + (W(backlog) - W(backlog + length)), each with its weight
             now = paces[node] * _delay(weights, length, running[node], backlog[node])
             bid = now + weights[TRAVEL] * travel(latency[node], bandwidth[node], response_size)
             if bid < lowest:
@@ -61,7 +62,7 @@ def auction(
 @kernel(error_model="numpy")
 def learn(
     tables: Floats,
-    lesson: Lesson,
+    schedule: Schedule,
     coin: float,
     site: np.record,
     weights: Floats,
@@ -76,7 +77,7 @@ def learn(
     price: a real node is idle mostly when prices are low, which would make idleness look worthless.
     """
     # `discount` applies over as many steps as the tier has nodes, so that it means the same at any size.
-    lesson = Lesson(lesson.exploration, lesson.discount ** (1 / site.peers), lesson.patience)
+    schedule = Schedule(schedule.exploration, schedule.discount ** (1 / site.peers), schedule.patience)
     taken, following = actions[0], actions[1:]
     for level in range(LEVELS - 1):
         taken.cell, taken.first = site.cell + level, 1.0
@@ -84,12 +85,13 @@ def learn(
         saved = price - _delay(weights, length, max(backlog / site.length, 1.0), backlog) / site.mips
         _describe(following[0], site, backlog, 0.0, 1 - 1 / site.peers)
         _describe(following[1], site, backlog + length, saved / site.unit, 1 / site.peers)
-        update(tables, lesson, coin, taken, 0.0, following)
+        update(tables, schedule, coin, taken, 0.0, following)
 
 
 @kernel
 def _delay(weights: Floats, length: float, running: float, backlog: float) -> float:
     """The MI of waiting that a job adds. Jobs that share a processor each wait for the shorter one's work."""
+    # delay = length + 2 x min(running x length, backlog)
     overlap = min(weights[CROWD] * running * length, weights[BACKLOG] * backlog)
     return length + 2 * overlap + weights[WAIT] * backlog
 

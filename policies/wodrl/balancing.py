@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from policies.rollout import Rollout, book, show
 from policies.wodrl.auction import FUTURE, LEVELS, SITE, TILT, WAIT, auction, learn
-from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
-from policies.wodrl.tables import ACTION, Lesson, explore
-from scenarios import clock
-from scenarios.jit import kernel
-from scenarios.model import TIERS, UNPLACED, Floats, Ints, Requests, Topology
-from scenarios.timing import travel
+from policies.wodrl.problem import Learning, Placer, Plays, Problem
+from policies.wodrl.tables import ACTION, Schedule, explore
+from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.simulation.clock import finish, look
+from scenarios.simulation.jit import kernel
+from scenarios.simulation.stepper import Stepper, reset, show, step
 from scenarios.view import Nodes, Request
 
 _SPEEDS, _PER_HALVING = 24, 2  # speed classes, in geometric steps down from the tier's fastest node
@@ -18,11 +17,10 @@ _SWAMPED = 5  # mean lengths of backlog; if even the winner has more, the price 
 
 class Balancing(Problem):
     dimensions = 6
-    cells = len(TIERS) * _SPEEDS * LEVELS
     work, overhead, practice = 3.2e6, 30, 0.6
 
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
-        self._topology = topology
+        self._topology, self.cells = topology, len(topology.tiers) * _SPEEDS * LEVELS
         self._sites = sites = np.empty(len(topology), SITE)
         sites["mips"], sites["tier"] = topology.mips, topology.tier
         for tier in np.unique(topology.tier):
@@ -37,7 +35,7 @@ class Balancing(Problem):
 
     def misfit(self, layout: Ints) -> str | None:
         for node in np.flatnonzero(~np.isin(self.layout, layout)):
-            name, tier = self._topology.names[node], TIERS[self._topology.tier[node]]
+            name, tier = self._topology.names[node], self._topology.tiers[self._topology.tier[node]]
             speed = f"{1 / self._sites[node]['slowness']:.0%} of the tier's best speed"
             return f"it was trained on no node like {name}: in the {tier} tier, with {speed}"
         return None
@@ -59,55 +57,47 @@ class Balancing(Problem):
         return weights, self._sites["slowness"] ** -whales[:, TILT, None] / self._sites["mips"]
 
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
-        topology = self._topology
-        world = Rollout.of(topology, requests), topology.mips, topology.latency, topology.bandwidth
-        arguments = *world, self._sites, self._kinds, table, *self._decode(whales), *learning
-        return Plays(*_run(*arguments))
+        stepper = Stepper.of(self._topology, requests, timed=True)
+        weights, paces = self._decode(whales)
+        return Plays(*_run(stepper, self._sites, self._kinds, table, weights, paces, *learning))
 
 
 @kernel(nogil=True)
 def _run(
-    rollout: Rollout,
-    mips: Floats,
-    latency: Floats,
-    bandwidth: Floats,
+    stepper: Stepper,
     sites: np.ndarray,
     kinds: np.ndarray,
     table: Floats,
     weights: Floats,
     paces: Floats,
     tables: Floats,
-    lesson: Lesson,
+    schedule: Schedule,
     draws: Floats,
 ) -> tuple[Ints, Floats]:
     """Each whale's plan and summed response time. Given `draws` it explores, and `tables` learn."""
-    rows, count = rollout.rows, len(sites)
+    clock, rows, count = stepper.clock, stepper.clock.rows, len(sites)
     plans, totals = np.empty((len(weights), len(rows)), np.int64), np.zeros(len(weights))
     fits, running, actions = np.empty(count, np.bool_), np.empty(count, np.int64), np.zeros(3, ACTION)
-    cost, backlog, learnt_at = np.empty(count), np.empty(count), np.zeros(len(TIERS))
+    cost, backlog, learnt_at = np.empty(count), np.empty(count), np.zeros(stepper.books.eligible.shape[1])
+    back = np.empty(len(rows))
     for whale in range(len(weights)):
-        ledger = reopened(rollout, plans[whale])
-        jobs, servers = clock.new_clock(len(rows), mips)
+        reset(stepper)
         own_weights, own_paces = weights[whale], paces[whale]
         for turn, row in enumerate(rows):
-            show(ledger, turn, fits, cost)
-            clock.look(jobs, servers, row.arrival, running, backlog)
-            live = fits, running, backlog, latency[row.gateway], bandwidth[row.gateway]
+            show(stepper, turn, fits, cost)
+            look(clock, turn, running, backlog)
+            live = fits, running, backlog, clock.latency[row.gateway], clock.bandwidth[row.gateway]
             node, price = auction(sites, table, own_weights, own_paces, row.length, row.response_size, *live)
             if len(draws) and node != UNPLACED:
-                step = row.arrival - learnt_at[row.tier], row.length, price
+                seen = row.arrival - learnt_at[row.tier], row.length, price
                 learnt_at[row.tier] = row.arrival
                 for kind in kinds:
                     if kind.tier == row.tier and backlog[node] < _SWAMPED * kind.length:
-                        learn(tables, lesson, draws[turn, 2], kind, own_weights, *step, actions)
-                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
-            if book(ledger, turn, node) != UNPLACED:
-                clock.submit(jobs, servers, turn, node, row.arrival + latency[row.gateway, node], row.length)
-        clock.drain(jobs, servers)
+                        learn(tables, schedule, draws[turn, 2], kind, own_weights, *seen, actions)
+                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
+            plans[whale, turn] = step(stepper, turn, node)
+        finish(clock, plans[whale], back)
         for turn, row in enumerate(rows):
-            node = ledger.plan[turn]
-            if node != UNPLACED:
-                there = latency[row.gateway, node]
-                back = travel(there, bandwidth[row.gateway, node], row.response_size) - there
-                totals[whale] += jobs[turn].done + back - row.arrival
+            if plans[whale, turn] != UNPLACED:
+                totals[whale] += back[turn] - row.arrival
     return plans, totals

@@ -5,12 +5,12 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from policies.interface import Task
-from policies.learner import Learner
-from policies.modelfile import Arrays
-from policies.wodrl.panel import PROBLEMS, Panel, episodes, problem_of
+from policies.learning.learner import Learner
+from policies.learning.modelfile import Arrays
+from policies.wodrl.evaluation import Evaluator, episodes, kind_of, problem_of
 from policies.wodrl.settings import TableSettings, WhaleSettings
-from policies.wodrl.tables import Lesson, estimate, new_tables
-from policies.wodrl.whales import Pod
+from policies.wodrl.tables import Schedule, estimate, new_tables
+from policies.wodrl.whales import Population
 from scenarios.episode import Episode
 from scenarios.model import UNPLACED, Floats
 from scenarios.view import Nodes, Request
@@ -19,9 +19,9 @@ S = TypeVar("S", bound=TableSettings)
 
 
 class _Tabular(Learner[S]):
-    attributes = (*Learner.attributes, "tables", "whale", "_layout", "_panel", "_place", "_pod")
+    attributes = (*Learner.attributes, "tables", "whale", "_layout", "_evaluator", "_place", "_population")
     _table_count: ClassVar[int] = 2
-    _panel: Panel | None = None
+    _evaluator: Evaluator | None = None
 
     @property
     def rounds(self) -> int:
@@ -33,7 +33,7 @@ class _Tabular(Learner[S]):
         self.whale: Floats = np.zeros(problem.dimensions)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
-        self._practise(task, index, self.rounds)
+        self._learn_tables(task, index, self.rounds)
         return self._point(task)
 
     def arrays(self) -> Arrays:
@@ -41,7 +41,7 @@ class _Tabular(Learner[S]):
 
     def restore(self, arrays: Arrays) -> None:
         self.tables, self._layout, self.whale = arrays["tables"].copy(), arrays["layout"], arrays["whale"]
-        self._panel = None
+        self._evaluator = None
 
     def misfit(self, task: Task) -> str | None:
         return problem_of(task).misfit(self._layout)
@@ -58,23 +58,23 @@ class _Tabular(Learner[S]):
         node = self._place(request, nodes)
         return None if node == UNPLACED else node
 
-    def _practise(self, task: Task, index: int, rounds: int) -> None:
+    def _learn_tables(self, task: Task, index: int, rounds: int) -> None:
         settings, rng = self.settings, task.rng(index)
-        lesson = Lesson(settings.exploration * (1 - index / rounds), settings.discount, settings.patience)
-        problem, traffic = episodes(task, PROBLEMS[task.objective].practice * settings.effort, rng)
+        schedule = Schedule(settings.exploration * (1 - index / rounds), settings.discount, settings.patience)
+        problem, traffic = episodes(task, kind_of(task.objective).practice * settings.effort, rng)
         for requests in traffic:
-            problem.practise(requests, self.tables, lesson, rng)
+            problem.learn_from(requests, self.tables, schedule, rng)
 
-    def _judges(self, task: Task) -> Panel:
-        if self._panel is None:
-            self._panel = Panel(task, self.settings.effort, self.settings.admission_weight)
-        return self._panel
+    def _evaluation(self, task: Task) -> Evaluator:
+        if self._evaluator is None:
+            self._evaluator = Evaluator(task, self.settings.effort, self.settings.admission_weight)
+        return self._evaluator
 
     def _point(self, task: Task) -> dict[str, float]:
-        (score,), (admitted,), (objective,) = self._judges(task).judge(
+        (score,), (admitted,), (objective,) = self._evaluation(task).evaluate(
             estimate(self.tables), self.whale[None]
         )
-        return {"score": score, "admitted": admitted, task.objective: objective}
+        return {"score": score, "admitted": admitted, str(task.objective): objective}
 
 
 class DoubleQ(_Tabular[TableSettings]):
@@ -97,29 +97,35 @@ class WODRL(_Tabular[WhaleSettings]):
 
     name = "wodrl"
     Settings = WhaleSettings
-    _pod: Pod | None = None
+    _population: Population | None = None
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         table_rounds = (self.rounds + 1) // 2
-        if self._pod is None and index < table_rounds:
-            self._practise(task, index, table_rounds)
+        if self._population is None and index < table_rounds:
+            self._learn_tables(task, index, table_rounds)
             return self._point(task) | {"level": 1}
-        panel, table, rng = self._judges(task), estimate(self.tables), task.rng(index)
+        evaluator, table, rng = self._evaluation(task), estimate(self.tables), task.rng(index)
 
         def losses(whales: Floats) -> Floats:
-            return -panel.judge(table, whales).score
+            return -evaluator.evaluate(table, whales).score
 
-        if self._pod is None:
-            self._pod = Pod.around(self.whale, self.settings.whales, losses, rng)
+        if self._population is None:
+            self._population = Population.around(self.whale, self.settings.whales, losses, rng)
         else:
-            self._pod = self._pod.hunt(max(2 * index / self.rounds - 1, 0), losses, rng)
-        self.whale = self._pod.best
+            self._population = self._population.hunt(max(2 * index / self.rounds - 1, 0), losses, rng)
+        self.whale = self._population.best
         return self._point(task) | {"level": 2}
 
     def arrays(self) -> Arrays:
-        pod = {"whales": self._pod.whales, "loss": np.array([self._pod.loss])} if self._pod else {}
-        return super().arrays() | pod
+        population = (
+            {"whales": self._population.whales, "loss": np.array([self._population.loss])}
+            if self._population
+            else {}
+        )
+        return super().arrays() | population
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        self._pod = Pod(arrays["whales"], self.whale, arrays["loss"].item()) if "whales" in arrays else None
+        self._population = (
+            Population(arrays["whales"], self.whale, arrays["loss"].item()) if "whales" in arrays else None
+        )

@@ -8,24 +8,24 @@ import zlib
 
 import numpy as np
 
-from policies.congestion import Market, Rates, opened, quote, volumes
-from policies.rollout import Rollout, book, show
-from policies.wodrl.problem import Learning, Placer, Plays, Problem, reopened
-from policies.wodrl.tables import ACTION, Lesson, explore, update
-from scenarios.jit import inner_kernel, kernel
-from scenarios.model import TIERS, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from policies.pricing.market import Market, Rates, opened, relative
+from policies.pricing.pacing import quote, volume
+from policies.wodrl.problem import Learning, Placer, Plays, Problem
+from policies.wodrl.tables import ACTION, Schedule, explore, update
+from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.simulation.jit import inner_kernel, kernel
+from scenarios.simulation.stepper import Stepper, reset, show, step
 from scenarios.view import Nodes, Request
 
-_RATES = 4  # a whale scales this many `Rates`, and then each tier's CPU and memory prices
+_RATES = 4  # a whale scales this many `Rates`, and then each tier's price of each resource
 
 
 class Pricing(Problem):
-    dimensions = _RATES + 2 * len(TIERS)
     work, overhead, practice = 4e6, 100, 3
 
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
         self._topology, self._market = topology, Market.of(topology, expected, horizon)
-        self.cells = 2 * len(topology)
+        self.cells, self.dimensions = topology.capacity.size, _RATES + len(topology.tiers) * len(RESOURCES)
         self.layout = np.c_[topology.tier, [zlib.crc32(name.encode()) for name in topology.names]]
 
     def misfit(self, layout: Ints) -> str | None:
@@ -41,41 +41,37 @@ class Pricing(Problem):
         market, charge = opened(self._market, prices), np.zeros(len(self._topology))
 
         def place(request: Request, nodes: Nodes) -> int:
-            needs = request.gateway_index, request.tier_index, request.cpu, request.memory, request.duration
-            live = nodes.free_cpu, nodes.free_memory, nodes.fits, nodes.cost
-            return _choose(market, rates, needs, *live, charge)
+            needs = request.gateway_index, request.tier_index, np.array(request.demand), request.duration
+            return _choose(market, rates, needs, nodes.free.copy(), nodes.fits, nodes.cost, charge)
 
         return place
 
     def _decode(self, table: Floats, whales: Floats) -> tuple[Floats, Floats]:
-        """Per whale, the opening prices (nodes x 2) and the rates at which they adapt."""
-        prices, tiers = -table.reshape(-1, 2), self._topology.tier
-        for tier in np.unique(tiers):  # only differences within a tier steer anything
-            prices[tiers == tier] -= prices[tiers == tier].min(axis=0)
-        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), len(TIERS), 2)
+        """Per whale, the opening prices (nodes x resources) and the rates at which they adapt."""
+        prices = relative(-table.reshape(-1, len(RESOURCES)), self._topology.members)
+        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), -1, len(RESOURCES))
         rates = np.array(Rates()[:_RATES]) * 8.0 ** whales[:, :_RATES]
-        return np.ascontiguousarray(prices * scales[:, tiers]), rates
+        return np.ascontiguousarray(prices * scales[:, self._topology.tier]), rates
 
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
-        rollout = Rollout.of(self._topology, requests)
+        stepper = Stepper.of(self._topology, requests, timed=False)
         prices, rates = self._decode(table, whales)
-        return Plays(*_run(rollout, self._market, prices, rates, *learning))
+        return Plays(*_run(stepper, self._market, prices, rates, *learning))
 
 
 @inner_kernel
 def _choose(
     market: Market,
     rates: Floats,
-    needs: tuple[int, int, float, float, float],
-    cpu_room: Floats,
-    memory_room: Floats,
+    needs: tuple[int, int, Floats, float],
+    room: Floats,
     fits: Bools,
     cost: Floats,
     charge: Floats,
 ) -> int:
     """The node with the least cost and `charge`, unless the room is better kept for smaller requests."""
     pacing = Rates(rates[0], rates[1], rates[2], rates[3])
-    if quote(market, pacing, *needs, cpu_room, memory_room, charge) > 1:
+    if quote(market, pacing, *needs, room, charge) > 1:
         return UNPLACED
     chosen, least = UNPLACED, np.inf
     for node in range(len(fits)):
@@ -87,9 +83,9 @@ def _choose(
 @inner_kernel
 def _learn(
     tables: Floats,
-    lesson: Lesson,
+    schedule: Schedule,
     coin: float,
-    volume: tuple[float, float],
+    volumes: tuple[float, float],
     fits: Bools,
     cost: Floats,
     charge: Floats,
@@ -102,7 +98,7 @@ def _learn(
     Rewards are per unit of volume and count from the best choice at the live prices, so that they say
     how good the node was, not how large or how dear the request.
     """
-    size = volume[0] + volume[1]
+    size = volumes[0] + volumes[1]
     if not size:
         return reward
     count, least = 0, np.inf
@@ -116,47 +112,62 @@ def _learn(
             taken = index if node == chosen else taken
             action = actions[index]
             action.known, action.chance = (least - cost[node]) / size, 1 / count
-            action.cell, action.first, action.second = 2 * node, volume[0] / size, volume[1] / size
+            action.cell, action.first, action.second = 2 * node, volumes[0] / size, volumes[1] / size
     if actions[0].chance:
-        update(tables, lesson, coin, actions[0], reward, actions[1 : count + 1])
+        update(tables, schedule, coin, actions[0], reward, actions[1 : count + 1])
     actions[0] = actions[taken]
     return -charge[chosen] / size
 
 
 @kernel(nogil=True)
 def _run(
-    rollout: Rollout,
+    stepper: Stepper,
     unused: Market,
     prices: Floats,
     rates: Floats,
     tables: Floats,
-    lesson: Lesson,
+    schedule: Schedule,
     draws: Floats,
 ) -> tuple[Ints, Floats]:
     """Each whale's plan and total cost. With `draws` it explores, and `tables` learn.
 
     A request that is not admitted counts at its dearest node, so that turning it away never saves anything.
     """
-    rows, count = rollout.rows, prices.shape[1]
+    rows, books, count = stepper.clock.rows, stepper.books, prices.shape[1]
     plans, totals = np.empty((len(rates), len(rows)), np.int64), np.zeros(len(rates))
     fits, cost, charge = np.empty(count, np.bool_), np.empty(count), np.zeros(count)
     actions, reward = np.zeros(count + 1, ACTION), 0.0
     for whale in range(len(rates)):
-        ledger, market = reopened(rollout, plans[whale]), opened(unused, prices[whale])
+        market = opened(unused, prices[whale])
+        reset(stepper)
         for turn, row in enumerate(rows):
-            show(ledger, turn, fits, cost)
-            needs = row.gateway, row.tier, row.cpu, row.memory, row.duration
-            live = ledger.cpu_room, ledger.memory_room, fits, cost
-            node = _choose(market, rates[whale], needs, *live, charge)
+            show(stepper, turn, fits, cost)
+            demand = books.demand[turn]
+            node = _choose(
+                market,
+                rates[whale],
+                (row.gateway, row.tier, demand, row.duration),
+                books.room,
+                fits,
+                cost,
+                charge,
+            )
             if len(draws) and node != UNPLACED:
-                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < lesson.exploration else node
-                step = volumes(market, row.tier, row.cpu, row.memory, row.duration), fits, cost, charge, node
-                reward = _learn(tables, lesson, draws[turn, 2], *step, actions, reward)
-            if book(ledger, turn, node) != UNPLACED:
+                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
+                first = volume(market, row.tier, 0, demand, row.duration)
+                volumes = (
+                    first,
+                    volume(market, row.tier, 1, demand, row.duration),
+                )  # an action reads two cells
+                reward = _learn(
+                    tables, schedule, draws[turn, 2], volumes, fits, cost, charge, node, actions, reward
+                )
+            plans[whale, turn] = step(stepper, turn, node)
+            if plans[whale, turn] != UNPLACED:
                 totals[whale] += cost[node]
             else:
                 dearest = 0.0
-                for other, eligible in enumerate(ledger.eligible[row.gateway, row.tier]):
+                for other, eligible in enumerate(books.eligible[row.gateway, row.tier]):
                     dearest = max(dearest, cost[other] * eligible)
                 totals[whale] += dearest
     return plans, totals

@@ -6,16 +6,14 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from policies.rollout import Rollout
-from policies.wodrl.tables import Lesson, estimate, new_tables
-from scenarios.jit import kernel
-from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from policies.wodrl.tables import Schedule, estimate, new_tables
+from scenarios.model import Floats, Ints, Requests, Topology
 from scenarios.view import Nodes, Request
 
 Placer = Callable[[Request, Nodes], int]
 """Gives a node's index, or `UNPLACED`."""
 
-Learning = tuple[Floats, Lesson, Floats]
+Learning = tuple[Floats, Schedule, Floats]
 """The tables that learn, how, and three uniform draws per request. With no draws nothing is learnt."""
 
 
@@ -29,10 +27,10 @@ class Plays(NamedTuple):
 class Problem(ABC):
     """One objective on one topology. A policy is a `table` and a `whale`; zeros give the untrained one."""
 
-    dimensions: ClassVar[int]  # the length of a whale
-    work: ClassVar[float]  # requests x (nodes + overhead) that judge one whale in one round
+    work: ClassVar[float]  # requests x (nodes + overhead) that evaluate one whale in one round
     overhead: ClassVar[int]  # the fixed work of playing a request, in nodes
     practice: ClassVar[float]  # how many times that work a round of level one plays
+    dimensions: int  # the length of a whale
     cells: int  # the length of a table
     layout: Ints  # what a table assumes of the topology
 
@@ -50,19 +48,16 @@ class Problem(ABC):
 
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
         """Play the requests once for each whale, all in one compiled call."""
-        return self._run(requests, table, whales, (new_tables(0, 0), Lesson(0.0, 0.0, 0.0), np.empty((0, 3))))
+        return self._run(
+            requests, table, whales, (new_tables(0, 0), Schedule(0.0, 0.0, 0.0), np.empty((0, 3)))
+        )
 
-    def practise(self, requests: Requests, tables: Floats, lesson: Lesson, rng: np.random.Generator) -> None:
+    def learn_from(
+        self, requests: Requests, tables: Floats, schedule: Schedule, rng: np.random.Generator
+    ) -> None:
         """Play the requests by the tables as they are now, and update them after each step."""
         draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
-        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), (tables, lesson, draws))
+        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), (tables, schedule, draws))
 
     @abstractmethod
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays: ...
-
-
-@kernel
-def reopened(unused: Rollout, plan: Ints) -> Rollout:
-    """A ledger of its own for one whale, which books into `plan`."""
-    plan.fill(UNPLACED)
-    return Rollout(unused.rows, plan, unused.cpu_room.copy(), unused.memory_room.copy(), *unused[4:])

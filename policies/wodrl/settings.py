@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from scenarios.validation import Block
+from scenarios.files.validation import Block
 
 
 class TableSettings(Block):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.jit import inner_kernel
 from scenarios.model import UNPLACED, Bools, Floats
+from scenarios.simulation.jit import inner_kernel
 
 ACTION = np.dtype([("known", "f8"), ("cell", "i8"), ("first", "f8"), ("second", "f8"), ("chance", "f8")])
 """One action in one state. `chance` is how likely an exploring step is to pick it."""
@@ -17,8 +17,8 @@ ACTION = np.dtype([("known", "f8"), ("cell", "i8"), ("first", "f8"), ("second", 
 VALUE, VISITS = 0, 1
 
 
-class Lesson(NamedTuple):
-    """How an episode is learnt from; give floats."""
+class Schedule(NamedTuple):
+    """Epsilon, gamma, and how slowly alpha falls; give floats."""
 
     exploration: float
     discount: float
@@ -37,7 +37,7 @@ def estimate(tables: Floats) -> Floats:
 
 @inner_kernel
 def update(
-    tables: Floats, lesson: Lesson, coin: float, taken: np.record, reward: float, following: np.ndarray
+    tables: Floats, schedule: Schedule, coin: float, taken: np.record, reward: float, following: np.ndarray
 ) -> None:
     """Learn from one step: `taken` earned `reward` beyond its known part, and led to the actions `following`.
 
@@ -55,10 +55,11 @@ def update(
     elif len(tables) == 2:  # one table picks the best action, and the other says what it is worth
         onward = following[best].known + _learnt(tables, 1 - own, following[best])
     else:  # the expectation under the epsilon-greedy policy
-        onward = (1 - lesson.exploration) * highest + lesson.exploration * mean
-    error = reward + lesson.discount * onward - _learnt(tables, own, taken)
+        onward = (1 - schedule.exploration) * highest + schedule.exploration * mean
+    # Q(s, a) += alpha x (r + gamma x Q'(s', a') - Q(s, a))
+    error = reward + schedule.discount * onward - _learnt(tables, own, taken)
     # alpha(s, a) falls as 1 / visits, the more slowly the further the discount looks ahead.
-    ageing = (1 - lesson.discount) / lesson.patience
+    ageing = (1 - schedule.discount) / schedule.patience
     for cell, amount in ((taken.cell, taken.first), (taken.cell + 1, taken.second)):
         tables[own, cell, VALUE] += amount * error / (1 + ageing * tables[own, cell, VISITS])
         tables[own, cell, VISITS] += amount

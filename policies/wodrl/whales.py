@@ -12,7 +12,7 @@ Losses = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Pod:
+class Population:
     """The whales, and the best position that any of them has held."""
 
     whales: Floats
@@ -20,13 +20,13 @@ class Pod:
     loss: float
 
     @classmethod
-    def around(cls, seed: Floats, size: int, losses: Losses, rng: np.random.Generator) -> "Pod":
+    def around(cls, seed: Floats, size: int, losses: Losses, rng: np.random.Generator) -> "Population":
         """Lines 17-18: the first whale is `seed`, and the others lie ever further from it."""
         anywhere = rng.uniform(-1, 1, (size, len(seed)))
         whales = seed + np.linspace(0, 1, size)[:, None] * (anywhere - seed)
         return cls(whales, seed, np.inf)._moved_to(whales, losses)
 
-    def hunt(self, progress: float, losses: Losses, rng: np.random.Generator) -> "Pod":
+    def hunt(self, progress: float, losses: Losses, rng: np.random.Generator) -> "Population":
         """Lines 21-28: move every whale once. `progress` runs from 0 to 1 over the search."""
         whales, best = self.whales, self.best
         (r1, r2, r3), coin = rng.random((3, *whales.shape)), rng.random((len(whales), 1))
@@ -35,14 +35,15 @@ class Pod:
         # Encircle the best whale while |A| < 1; otherwise search around a random one.
         stranger = whales[rng.integers(len(whales), size=len(whales))]
         prey = np.where(abs(reach) < 1, best, stranger)
+        # X = X* - A |C X* - X|
         encircled = prey - reach * abs(pull * prey - whales)
-        # The bubble net: a logarithmic spiral about the best whale.
+        # The bubble net: a logarithmic spiral about the best whale, X = X* + |X* - X| e^l cos(2 pi l).
         spiralled = best + abs(best - whales) * np.exp(turn) * np.cos(2 * np.pi * turn)
         return self._moved_to(np.where(coin < 0.5, encircled, spiralled).clip(-1, 1), losses)
 
-    def _moved_to(self, whales: Floats, losses: Losses) -> "Pod":
+    def _moved_to(self, whales: Floats, losses: Losses) -> "Population":
         loss = losses(whales)
         first = loss.argmin()
         if loss[first] < self.loss:
-            return Pod(whales, whales[first], float(loss[first]))
-        return Pod(whales, self.best, self.loss)
+            return Population(whales, whales[first], float(loss[first]))
+        return Population(whales, self.best, self.loss)

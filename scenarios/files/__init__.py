@@ -1,1 +1,1 @@
-"""Reading YAML and CSV files as people save them."""
+"""Files: reading YAML and CSV as people save them, writing whole files, and the cache."""

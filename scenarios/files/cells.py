@@ -8,11 +8,10 @@ from itertools import chain
 
 import numpy as np
 
-from scenarios import limits
 from scenarios.errors import InputError, suggest
 from scenarios.files.decimals import Decimals
 from scenarios.files.spreadsheet import unescape
-from scenarios.model import Bools, Floats, Ints
+from scenarios.model import Bools, Floats, Ints, limits
 
 _BLANKS = {"", "none", "null", "na", "n/a", "#n/a", "-"}
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from scenarios import limits
 from scenarios.errors import InputError
+from scenarios.model import limits
 
 
 @contextmanager

@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
-from scenarios import limits
 from scenarios.errors import InputError
 from scenarios.files.text import open_text
-from scenarios.validation import Location
+from scenarios.files.validation import Location
+from scenarios.model import limits
 
 _NAME_KEYS = {"name", "gateway", "node"}
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bridge.studies import training
-from policies import modelfile
+from policies.learning import modelfile
 from policies.wodrl import WODRL
 from tests.helpers import ROOT, cli
 

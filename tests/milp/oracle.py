@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from scenarios.ledger import replay
 from scenarios.model import UNPLACED
+from scenarios.simulation.ledger import replay
 from tests.helpers import build
 
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from benchmarks.families import family
 from milp import gaps
 from milp.gaps import grade, reference, response_time_bound
-from policies import rules
+from policies.rules import blind
+from policies.rules import scores as rules
 from scenarios.model import UNPLACED
 from tests.helpers import build, play, random_scenario
 from tests.milp.oracle import edge, feasible_bookings
@@ -41,7 +42,7 @@ def test_gaps_are_exact_on_tiny_instances(seed, load, leases, pick):
 def test_no_policy_beats_the_bounds(name):
     scenario = family(name, 1500, seed=2)
     plans = [
-        play(scenario, place).booking.plan for place in (rules.cheapest, rules.best_fit, rules.Random().place)
+        play(scenario, place).booking.plan for place in (rules.cheapest, rules.best_fit, blind.Random().place)
     ]
     for plan in [*plans, reference(scenario).plan]:
         result = grade(scenario, plan)

@@ -10,9 +10,9 @@ import pulp
 import pytest
 
 from milp.budget import Budget
-from milp.export import whole_problem
+from milp.command.export import whole_problem
+from milp.search.solvers import run_other
 from milp.solve import main
-from milp.solvers import run_other
 from tests.helpers import ROOT, random_document, random_scenario
 from tests.milp.oracle import exhaustive
 

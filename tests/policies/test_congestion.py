@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from policies.congestion import Market, Rates, opened, quote
-from policies.rules import cheapest, least
+from policies.pricing.market import Market, Rates, opened
+from policies.pricing.pacing import quote
+from policies.rules.scores import cheapest, least
 from tests.helpers import build, play
 
 
@@ -15,25 +16,25 @@ def request(size, **columns):
 
 
 class Quoted:
-    """Takes the least cost plus charge, unless the toll is above 1."""
+    """Takes the least cost plus charge, unless the displacement is above 1."""
 
     def __init__(self, scenario, horizon=None):
         unused = Market.of(scenario.topology, scenario.training_requests, horizon)
-        self.market, self.tolls, self.charges = opened(unused, unused.base), [], []
+        self.market, self.displacements, self.charges = opened(unused, unused.base), [], []
         self.booking = play(scenario, self.place).booking
 
     def place(self, request, nodes):
         charge = np.zeros(len(nodes))
-        asked = request.gateway_index, request.tier_index, request.cpu, request.memory, request.duration
-        toll = quote(self.market, Rates(), *asked, nodes.free_cpu.copy(), nodes.free_memory.copy(), charge)
-        self.tolls.append(toll)
+        asked = request.gateway_index, request.tier_index, np.array(request.demand), request.duration
+        displacement = quote(self.market, Rates(), *asked, nodes.free.copy(), charge)
+        self.displacements.append(displacement)
         self.charges.append(charge)
-        return None if toll > 1 else least(nodes.cost + charge, nodes)
+        return None if displacement > 1 else least(nodes.cost + charge, nodes)
 
 
 def test_ample_room_is_free():
     run = Quoted(build([node("a", 1000), node("b", 1000, 2)], [request(1)] * 200))
-    assert not any(run.tolls)
+    assert not any(run.displacements)
     assert not np.any(run.charges[:150])
     assert (run.booking.plan == 0).all()
 
@@ -71,7 +72,7 @@ def test_with_leases_scarcity_is_a_matter_of_occupancy(capacity, declines):
     requests = [request(1 if turn % 10 else 10, arrival=turn, duration=10) for turn in range(500)]
     scenario = build([node("a", capacity)], requests)
     run = Quoted(scenario)
-    assert (max(run.tolls) > 1) == declines
+    assert (max(run.displacements) > 1) == declines
     assert run.booking.admitted >= max(play(scenario, cheapest).booking.admitted, 450)
 
 

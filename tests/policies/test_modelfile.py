@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from policies import modelfile
+from policies.learning import modelfile
 from scenarios.errors import InputError
 
 HEADER = modelfile.Header(

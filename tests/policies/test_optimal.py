@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.families import family
 from milp.optimum import optimise
-from policies.optimal import Optimal
+from policies.planners.optimal import Optimal
 from scenarios.loading import load_scenario
 from tests.helpers import fogbridge, play, random_scenario
 

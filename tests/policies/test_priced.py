@@ -6,10 +6,10 @@ import pytest
 from benchmarks.families import family
 from milp.gaps import grade
 from policies.interface import Task
-from policies.priced import Priced
-from policies.rules import cheapest
+from policies.pricing.priced import Priced
+from policies.rules.scores import cheapest
 from scenarios.errors import InputError
-from scenarios.ledger import Outcome
+from scenarios.simulation.ledger import Outcome
 from tests.helpers import play, random_scenario
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from policies.interface import Task
 from policies.registry import make_policy
-from scenarios.ledger import Outcome
+from scenarios.simulation.ledger import Outcome
 from tests.helpers import build, play, random_scenario
 
 RULES = ["cheapest", "nearest", "best-fit", "round-robin", "random", "least-loaded", "soonest"]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies import rules
+from policies.rules import scores as rules
 from scenarios.loading import from_document
 from tests.helpers import build, play, random_scenario
 

@@ -13,7 +13,7 @@ SCRIPT = """
 from scenarios import probe_outer
 print(probe_outer.outer(), sum(probe_outer.outer.stats.cache_hits.values()))
 """
-INNER = "from scenarios.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+INNER = "from scenarios.simulation.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
 OUTER = "from scenarios.probe_inner import inner, kernel\n@kernel\ndef outer():\n    return inner()\n"
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenarios.ledger import Outcome, replay
+from scenarios.simulation.ledger import Outcome, replay
 from tests.helpers import build, random_scenario
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from scenarios.errors import InputError
-from scenarios.export import write_scenario
 from scenarios.files.yamlfile import read_yaml
 from scenarios.loading import BUNDLED, bundled_names, from_document, load_scenario
+from scenarios.results.export import write_scenario
 from tests.helpers import ROOT, build, fogbridge, random_scenario
 
 PLAIN = "nodes:\n  - {name: a, cpu: 2}\nrequests:\n  - {cpu: 1}\n"

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenarios import metrics
 from scenarios.loading import from_document
+from scenarios.simulation import metrics
 from tests.helpers import build, play
 
 SCENARIO = build(

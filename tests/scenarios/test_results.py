@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from scenarios.errors import InputError, RunError
-from scenarios.results import ResultFolder, write_csv, write_json
+from scenarios.files.writing import write_csv, write_json
+from scenarios.results.folder import ResultFolder
 
 
 def opened(out, subject="a", **options):

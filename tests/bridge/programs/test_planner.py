@@ -10,7 +10,7 @@ from bridge.programs.planner import Planner
 from policies.registry import make_policy
 from scenarios.episode import Episode
 from scenarios.errors import InputError, PolicyError
-from scenarios.validation import validated
+from scenarios.files.validation import validated
 from tests.bridge.jvm.support import requests, topology
 
 PARENTS = {"cloud": None, "hub": "cloud", "a": "hub", "b": "hub", "far": "cloud", "c": "far"}
@@ -120,8 +120,10 @@ def test_a_policy_sees_the_load_and_the_path_and_all_that_it_would_in_a_scenario
     ]
     request, nodes = Episode(topology([1]), requests([0], 1)).observe(None)
     assert set(request._fields) <= set(first._fields)
-    for name in (name for name in dir(nodes) if not name.startswith("_") and name != "per_gateway"):
-        assert getattr(empty, name).shape == (6,) and not getattr(empty, name).flags.writeable
+    for name in (
+        name for name in dir(nodes) if not name.startswith("_") and name not in ("per_gateway", "tiers")
+    ):
+        assert getattr(empty, name).shape[-1] == 6 and not getattr(empty, name).flags.writeable
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from bridge import api
-from policies import rules
 from policies.registry import BUILT_IN
+from policies.rules import scores as rules
 from scenarios.errors import InputError
 from tests.helpers import cli, random_document
 

@@ -11,11 +11,12 @@ from pettingzoo.test import api_test, seed_test
 
 from bridge import api
 from policies.envs.agent import AgentPolicy
-from policies.envs.encoding import NODE_FEATURES
 
 ENGINES = ["builtin", pytest.param("ifogsim", marks=pytest.mark.ifogsim)]
 SCENARIO = api.load("small")
 NODES = len(SCENARIO.topology)
+
+NODE_FEATURES = ("fits", "cost", "time", "free_cpu", "free_memory", "cpu_needed", "memory_needed", "running")
 
 
 def greedy(observation):

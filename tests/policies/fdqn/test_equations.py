@@ -1,6 +1,7 @@
 """Each equation of the paper against numbers worked by hand."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from policies.fdqn import equations
 from policies.fdqn.agents import Agents
 from policies.fdqn.local import Round, play
 from policies.fdqn.settings import PaperSettings
-from policies.rollout import Rollout
+from scenarios.simulation.ledger import Books
 from tests.helpers import build
 
 EDGE = 2
@@ -29,8 +30,8 @@ def scenario(*requests):
     return build(nodes, rows, paths)
 
 
-def played(*requests, dice=(0.0, 0.9), epsilon_decay=0.0):
-    """One agent with a share of 5 CPU and 4 memory on each node. The default dice explore the edge node."""
+def played(*requests, draws=(0.0, 0.9), epsilon_decay=0.0):
+    """One agent with a share of 5 CPU and 4 memory on each node. The default draws explore the edge node."""
     made, turns = scenario(*requests), len(requests)
     agents = Agents.new(1, [4, 2], turns, np.random.default_rng(0))
     agents.networks.flat[:] = [0] * 8 + [1, 0]  # the network prefers the cloud
@@ -39,10 +40,9 @@ def played(*requests, dice=(0.0, 0.9), epsilon_decay=0.0):
         following=np.roll(np.arange(turns), -1),
         held=np.ones(turns),
         agent_of=np.zeros(2, np.int64),
-        dice=np.tile(dice, (turns, 1)),
+        draws=np.tile(draws, (turns, 1)),
         standing=equations.standing_reward(made.topology, np.array([0, -0.25]), PaperSettings()),
         units=np.ones((1, 2)),
-        room=np.array([[[5.0, 4.0], [5.0, 4.0]]]),
         asked=np.zeros((1, 2, 2)),
         scores=np.zeros(1),
         scratch=agents.networks.scratch(),
@@ -50,8 +50,9 @@ def played(*requests, dice=(0.0, 0.9), epsilon_decay=0.0):
         epsilon_decay=epsilon_decay,
         epsilon_min=0.0,
     )
-    play(now, Rollout.of(made.topology, made.requests), agents.networks, agents.replay, 0, turns)
-    return now, agents.replay.rows[0]
+    books = Books.of(made.topology, made.requests)._replace(room=np.array([[5.0, 5.0], [4.0, 4.0]]))
+    play(now, books, agents.networks, agents.replay, 0, turns)
+    return SimpleNamespace(**now._asdict(), room=books.room.T[None]), agents.replay.rows[0]
 
 
 def test_eqs_6_and_7_deduct_only_what_succeeds():
@@ -96,7 +97,7 @@ def test_each_weight_scales_its_own_term(weight, expected):
     ],
 )
 def test_eq_9(cpu, memory, expected):
-    assert equations.capacity_reward(float(cpu), float(memory), 3.0) == pytest.approx(expected)
+    assert equations.capacity_reward(np.array([cpu, memory], float), 3.0) == pytest.approx(expected)
 
 
 def test_eq_10():
@@ -114,7 +115,7 @@ def test_eq_12():
 
 
 def test_epsilon_is_the_chance_of_exploring_and_falls_at_each_step():
-    _, transitions = played({}, {}, {}, {}, dice=(0.6, 0.9), epsilon_decay=0.25)
+    _, transitions = played({}, {}, {}, {}, draws=(0.6, 0.9), epsilon_decay=0.25)
     assert transitions[:, 0].tolist() == [1, 1, 0, 0]
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from policies import modelfile
 from policies.fdqn import FDQN, PaperFDQN
 from policies.interface import Task
+from policies.learning import modelfile
 from policies.wodrl import WODRL
 from scenarios.errors import RunError
 from tests.helpers import random_scenario

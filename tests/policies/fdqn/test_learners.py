@@ -8,12 +8,12 @@ import torch
 
 from benchmarks.families import family
 from milp.gaps import grade
-from policies import modelfile
 from policies.fdqn import FDQN, PaperFDQN
 from policies.interface import Task
-from policies.rules import cheapest, least_loaded, soonest
+from policies.learning import modelfile
+from policies.rules.scores import cheapest, least_loaded, soonest
 from scenarios.errors import InputError
-from scenarios.ledger import Outcome
+from scenarios.simulation.ledger import Outcome
 from tests.helpers import ROOT, build, play, random_scenario
 
 both = pytest.mark.parametrize("kind", [FDQN, PaperFDQN])

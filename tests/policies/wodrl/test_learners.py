@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from benchmarks.families import family
-from policies import rules
 from policies.interface import Task
+from policies.rules import scores as rules
 from policies.wodrl import WODRL, DoubleQ, ExpectedSarsa
 from scenarios.errors import InputError
-from scenarios.ledger import Outcome
 from scenarios.loading import from_document
+from scenarios.simulation.ledger import Outcome
 from tests.helpers import play, random_document, random_scenario
 
 OBJECTIVES = pytest.mark.parametrize("objective", ["cost", "response_time"])

@@ -4,9 +4,9 @@ import pytest
 from policies.wodrl.auction import LEVELS
 from policies.wodrl.balancing import Balancing
 from policies.wodrl.pricing import Pricing
-from policies.wodrl.tables import Lesson, estimate, new_tables
-from scenarios.ledger import cost_matrix
+from policies.wodrl.tables import Schedule, estimate, new_tables
 from scenarios.model import UNPLACED
+from scenarios.simulation.ledger import cost_matrix
 from tests.helpers import build, play, random_scenario
 
 
@@ -37,7 +37,7 @@ def learnt(kind, scenario, discount):
     )
     tables = new_tables(2, problem.cells)
     for _ in range(30):
-        problem.practise(scenario.requests, tables, Lesson(0.0, discount, 5.0), rng)
+        problem.learn_from(scenario.requests, tables, Schedule(0.0, discount, 5.0), rng)
     return problem, estimate(tables)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policies.wodrl.tables import ACTION, VALUE, VISITS, Lesson, estimate, explore, new_tables, update
+from policies.wodrl.tables import ACTION, VALUE, VISITS, Schedule, estimate, explore, new_tables, update
 from scenarios.model import UNPLACED
 
 
@@ -16,7 +16,7 @@ def filled(*values):
     return tables
 
 
-HALF = Lesson(exploration=0.2, discount=0.5, patience=1.0)  # after two visits, alpha is 1/2
+HALF = Schedule(exploration=0.2, discount=0.5, patience=1.0)  # after two visits, alpha is 1/2
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def share_of_left(table_count, seed):
     rng, tables = np.random.default_rng(seed), new_tables(table_count, 13)
     start, bets, end = actions(0, 1), actions(*range(2, 12)), actions()
     # With one table and no exploration in the target, Expected SARSA is plain Q-learning.
-    lesson = Lesson(exploration=0.0, discount=0.99, patience=0.01)
+    schedule = Schedule(exploration=0.0, discount=0.99, patience=0.01)
 
     def choose(options):
         values = estimate(tables)[options["cell"]]
@@ -56,10 +56,10 @@ def share_of_left(table_count, seed):
     lefts = 0
     for _ in range(100):
         action = choose(start)
-        update(tables, lesson, rng.random(), action, 0.0, bets if action["cell"] == 0 else end)
+        update(tables, schedule, rng.random(), action, 0.0, bets if action["cell"] == 0 else end)
         if action["cell"] == 0:
             lefts += 1
-            update(tables, lesson, rng.random(), choose(bets), rng.normal(-0.1, 1), end)
+            update(tables, schedule, rng.random(), choose(bets), rng.normal(-0.1, 1), end)
     return lefts / 100
 
 

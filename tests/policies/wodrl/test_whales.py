@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policies.wodrl.whales import Pod
+from policies.wodrl.whales import Population
 
 
 def sphere(x):
@@ -40,7 +40,7 @@ def branin(point):
 
 def search(losses, dimensions, seed, steps=500):
     rng = np.random.default_rng(seed)
-    pods = [Pod.around(rng.uniform(-1, 1, dimensions), 30, losses, rng)]
+    pods = [Population.around(rng.uniform(-1, 1, dimensions), 30, losses, rng)]
     for step in range(steps):
         pods.append(pods[-1].hunt(step / steps, losses, rng))
     return pods
@@ -73,9 +73,12 @@ def test_it_beats_random_search_with_the_minimum_away_from_the_origin(seed):
 
 def test_the_best_is_kept_and_the_whales_stay_in_the_box():
     pods = search(rastrigin, 5, seed=0, steps=50)
-    seen = np.minimum.accumulate([rastrigin(pod.whales).min() for pod in pods])
-    assert [pod.loss for pod in pods] == list(seen)
-    assert all(rastrigin(pod.best[None]) == pod.loss and abs(pod.whales).max() <= 1 for pod in pods)
+    seen = np.minimum.accumulate([rastrigin(population.whales).min() for population in pods])
+    assert [population.loss for population in pods] == list(seen)
+    assert all(
+        rastrigin(population.best[None]) == population.loss and abs(population.whales).max() <= 1
+        for population in pods
+    )
 
 
 def test_the_seed_stays_the_best_until_a_whale_beats_it():
@@ -84,4 +87,4 @@ def test_the_seed_stays_the_best_until_a_whale_beats_it():
     def flat(whales):
         return np.zeros(len(whales))
 
-    assert Pod.around(seed, 8, flat, rng).hunt(0, flat, rng).best.tolist() == seed.tolist()
+    assert Population.around(seed, 8, flat, rng).hunt(0, flat, rng).best.tolist() == seed.tolist()

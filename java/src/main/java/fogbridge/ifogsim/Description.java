@@ -15,7 +15,7 @@ import org.fog.entities.Sensor;
 import org.fog.entities.Tuple;
 import org.fog.placement.ModuleMapping;
 
-/** A user's application and its devices, as the JSON that bridge/application/description.py reads. */
+/** A user's application and its devices, as the JSON that bridge/programs/description.py reads. */
 final class Description {
     private Description() { }
 

@@ -1,0 +1,1 @@
+"""What no plan can beat: prices on capacity, and the bracket that they give."""

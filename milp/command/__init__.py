@@ -1,0 +1,1 @@
+"""What `python -m milp.solve` does, prints and exports."""

@@ -1,0 +1,63 @@
+"""The whole model as an LP or MPS file, for any other solver."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pulp
+
+from milp.group import split
+from milp.model import formulate
+from scenarios.errors import InputError
+from scenarios.files.atomic import replacing
+from scenarios.model import UNPLACED, Ints, Requests, Topology
+
+_WRITERS = {".lp": pulp.LpProblem.writeLP, ".mps": pulp.LpProblem.writeMPS}
+_SECONDS_PER_COEFFICIENT = 2e-6
+
+
+def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = None) -> pulp.LpProblem:
+    """Eqs. 1-5 with a binary for each pair: as printed, or admitting as many in each group as `plan` does."""
+    problem, costs = pulp.LpProblem("fogbridge", pulp.LpMinimize), []
+    nowhere = np.ones(len(requests), bool)
+    for group in split(topology, requests):
+        admitted = len(group) if plan is None else int((plan[group.rows] != UNPLACED).sum())
+        allowed = np.vstack([np.isfinite(group.cost), np.full(len(group), admitted < len(group))])
+        alphas = formulate(problem, group, allowed, np.arange(len(group)))
+        if admitted < len(group):
+            problem += alphas.admitted >= admitted, f"admitted_{group.tier}_{group.nodes[0]}"
+        costs.append(alphas.cost)
+        nowhere[group.rows] = False
+    for row in np.flatnonzero(nowhere).tolist() if plan is None else ():
+        problem += problem.add_variable(f"fits_nowhere_{row}", 0, 0) == 1, f"eq4_{row}"
+    problem.setObjective(pulp.lpSum(costs))
+    return problem
+
+
+def check_names(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.suffix.lower() not in _WRITERS:
+            raise InputError(f"--export {path}: the name must end in .lp or .mps")
+        if path.is_dir():
+            raise InputError(f"--export {path}: is a folder")
+
+
+def seconds_needed(topology: Topology, requests: Requests, files: int, available: float) -> float:
+    """About how long `write_models` will take. Raises if that is more than is available."""
+    coefficients = sum(
+        np.isfinite(group.cost).sum(axis=0) @ (2 + 2 * np.diff(group.span, axis=0)[0])
+        for group in split(topology, requests)
+    )
+    needed = float(coefficients) * _SECONDS_PER_COEFFICIENT * (1 + files)
+    if needed > max(available, 0.5):
+        raise InputError(f"--export: writing this model takes about {needed:.0f} s; raise --time-limit")
+    return needed
+
+
+def write_models(paths: Sequence[Path], topology: Topology, requests: Requests, plan: Ints | None) -> None:
+    if paths:
+        problem = whole_problem(topology, requests, plan)
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as scratch:
+                _WRITERS[path.suffix.lower()](problem, scratch)

@@ -1,0 +1,1 @@
+"""Finding plans, and closing the bracket around them."""

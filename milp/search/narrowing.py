@@ -1,0 +1,143 @@
+"""Narrowing one group's bracket: a first plan, prices, and then annealing and branching by turns.
+
+Every step is measured in work done, never in seconds, so only the deadline can change the result.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from milp.bounds.bracket import PROVEN, Bracket
+from milp.bounds.dual import solve_dual
+from milp.budget import Budget
+from milp.group import Group
+from milp.search.exact import Core
+from scenarios.model import UNPLACED, Floats, Ints
+from scenarios.simulation.ledger import Ledger, has_room
+
+_TINY = 400
+"""A core of this size goes straight to branch and bound, so that small instances never wait for Numba."""
+_LARGEST_CORE = 12_000
+_WORTH_BRANCHING = 2e-3
+"""A search of a few rounds ends with a short branch and bound only if it is left with a wider gap."""
+_GRACE = 0.6
+"""Seconds past the deadline that the first plan may take: without it there is nothing to return."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to try."""
+
+    gap: float = PROVEN  # stop with the admissions proven and the cost within this share of its bound
+    rounds: int | None = None  # or after so many rounds, each twice as long as the last
+    solver: str | None = None  # PuLP's name for a solver to consult
+
+
+def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
+    group = bracket.group
+    bracket.offer(first_fit(group, group.cost, budget))
+    bracket.bound_cost(float(np.sort(group.cost.min(axis=0))[: len(group) - bracket.may_decline].sum()))
+    if bracket.closed(0) or budget.spent:
+        return
+    search = _Search(bracket, effort, budget)
+    search.branch(_TINY, nodes=1000)
+    for turn in itertools.islice(itertools.count(), effort.rounds):
+        if search.over:
+            return
+        if not can_anneal(budget):
+            search.round_prices()
+            return
+        search.anneal(turn)
+        if effort.rounds is None and turn % 3 == 2:
+            search.branch(min(_LARGEST_CORE, 1000 << turn // 3), nodes=min(2**30, 500 * 8 ** (turn // 3)))
+    if not bracket.closed(_WORTH_BRANCHING):
+        search.branch(2 * _TINY, nodes=200)
+
+
+def can_anneal(budget: Budget) -> bool:
+    """Whether the annealing is compiled, or there is time to compile it."""
+    from milp.search.moves import compiled
+
+    return not budget.nearly_spent or compiled()
+
+
+def first_fit(group: Group, cost: Floats, budget: Budget) -> Ints:
+    """Each request in turn takes the cheapest node that has room."""
+    ledger, order = Ledger(group.topology, group.requests), group.requests.order
+    rooms = tuple(ledger.books.room)
+    for request, demand in zip(order.tolist(), ledger.books.demand.tolist(), strict=True):
+        if budget.left < -_GRACE:
+            break
+        costs = np.where(has_room(demand, rooms), cost[:, request], np.inf)
+        node = int(costs.argmin())
+        ledger.book(node if costs[node] < math.inf else UNPLACED)
+    return ledger.books.plan[group.requests.turn]
+
+
+class _Search:
+    def __init__(self, bracket: Bracket, effort: Effort, budget: Budget) -> None:
+        self._bracket, self._effort, self._budget = bracket, effort, budget
+        self._consulted: set[bool] = set()
+        group = bracket.group
+        work, detail = (1e7, 25) if effort.rounds else (3e8, 100)
+        evaluations = min(max(int(work / (group.cost.size + 10_000)), 100), 100 + 4 * len(group), 3000)
+        self._solve_dual = partial(solve_dual, group, budget=budget, evaluations=evaluations, detail=detail)
+        if bracket.may_decline:
+            bracket.take_admission_dual(self._solve_dual(group.no_cost, decline=1.0, temperatures=(1, 1e-3)))
+        self._guide = self._solve_dual(
+            group.cost, decline=group.admission_value if bracket.may_decline else np.inf
+        )
+        self._priced_for = None if bracket.may_decline else 0
+        bracket.take_cost_dual(self._guide)
+
+    @property
+    def over(self) -> bool:
+        return self._budget.spent or self._bracket.closed(self._effort.gap)
+
+    def round_prices(self) -> None:
+        group = self._bracket.group
+        self._bracket.offer(first_fit(group, group.cost + group.charges(self._guide.prices), self._budget))
+
+    def anneal(self, turn: int) -> None:
+        from milp.search.annealing import anneal, polish
+
+        bracket, group = self._bracket, self._bracket.group
+        insist = not bracket.may_decline or (bracket.admitted_bound == len(group) and turn % 2)
+        decline = group.admission_value * (1000 if insist else 1)
+        found = bracket.offer(anneal(group, self._guide, decline, turn, self._budget))
+        if (found.admitted < bracket.best.admitted or len(group.instants) > 1) and not self.over:
+            bracket.offer(polish(group, bracket.best.plan, turn, self._budget))
+        self._bound_cost()
+
+    def branch(self, largest: int, nodes: int) -> None:
+        """Branch and bound on the admissions, and on the cost once those are proven, if the core is small."""
+        bracket = self._bracket
+        if self.over or bracket.group.cost.size > 300 * largest:
+            return
+        if bracket.admissions_proven:
+            self._bound_cost()
+        core = Core(bracket)
+        if core.size > largest:
+            return
+        if self._effort.solver and core.seeks_admissions not in self._consulted:
+            self._consulted.add(core.seeks_admissions)
+            core.consult(self._effort.solver, self._budget)
+        else:
+            core.branch(self._effort.gap, nodes, self._budget)
+            if not (core.seeks_admissions and bracket.admissions_proven):
+                return
+        self.branch(largest, nodes)
+
+    def _bound_cost(self) -> None:
+        """Find the prices for the number that the best plan admits."""
+        bracket, group = self._bracket, self._bracket.group
+        if self._priced_for == bracket.may_decline:
+            return
+        self._priced_for = bracket.may_decline
+        bracket.take_cost_dual(self._guide)
+        if not self.over:
+            guess = group.admission_value / 10
+            bracket.take_cost_dual(self._solve_dual(group.cost, decline=guess, declined=bracket.may_decline))

@@ -1,0 +1,110 @@
+"""One pass of `fdqn`'s agents through a table of training requests, and the rewards that they earn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from policies.fdqn.actions import CHARGE, COST, DECLINE, DISPLACEMENT, TINY, Offer, describe, greedy
+from policies.fdqn.network import Networks, Singles
+from policies.fdqn.replay import ReplayBuffer, store
+from policies.pricing.market import Market, Rates
+from policies.pricing.pacing import quote
+from scenarios.model import UNPLACED, Bools, Floats, Ints
+from scenarios.simulation.clock import finish, look
+from scenarios.simulation.jit import kernel
+from scenarios.simulation.stepper import Stepper, reset, show, step
+from scenarios.simulation.timing import travel
+
+_RELIEF = 8.0  # the reward for declining, per unit of displacement above 1
+
+
+class Trajectory(NamedTuple):
+    """What the agents saw and did, by turn."""
+
+    decided: Bools  # some node fitted
+    taken: Singles  # the features of the action taken
+    best: Singles  # and those of the greedy action
+    scale: Floats
+
+    @classmethod
+    def empty(cls, turns: int, features: int) -> "Trajectory":
+        taken, best = np.zeros((2, turns, features), np.float32)
+        return cls(np.zeros(turns, bool), taken, best, np.ones(turns))
+
+
+@kernel
+def rollout(
+    stepper: Stepper,
+    market: Market,
+    rates: Rates,
+    priced: bool,
+    offer: Offer,
+    networks: Networks,
+    agent_of: Ints,
+    epsilon: float,
+    draws: Floats,
+    trajectory: Trajectory,
+) -> None:
+    """Decide as many turns as `draws` has rows, each of four numbers in [0, 1)."""
+    books, clock = stepper.books, stepper.clock
+    reset(stepper)
+    for turn in range(len(draws)):
+        row, displaces, node = clock.rows[turn], 0.0, int(UNPLACED)
+        show(stepper, turn, offer.fits, offer.cost)
+        if priced:
+            displaces = quote(
+                market,
+                rates,
+                row.gateway,
+                row.tier,
+                books.demand[turn],
+                row.duration,
+                books.room,
+                offer.charge,
+            )
+        # Exploring covers displacement too: a run may meet scarcity that the training requests do not have.
+        made_up = priced and draws[turn, 0] < epsilon
+        if len(clock.jobs):
+            look(clock, turn, offer.running, offer.backlog)
+            for each in range(len(offer.travel)):
+                path = clock.latency[row.gateway, each], clock.bandwidth[row.gateway, each]
+                offer.travel[each] = travel(*path, row.response_size)
+        count, trajectory.scale[turn] = describe(
+            offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces, row.length
+        )
+        if count:
+            taken = best = greedy(offer, count, networks, agent_of[row.gateway])
+            if draws[turn, 2] < epsilon:
+                taken = int(draws[turn, 3] * count)
+            for feature in range(offer.features.shape[1]):
+                trajectory.taken[turn, feature] = offer.features[taken, feature]
+                trajectory.best[turn, feature] = offer.features[best, feature]
+            trajectory.decided[turn], node = True, offer.actions[taken]
+            if made_up and node == UNPLACED:  # the request is served all the same
+                node = offer.actions[greedy(offer, count - 1, networks, agent_of[row.gateway])]
+        step(stepper, turn, node)
+
+
+def rewards(trajectory: Trajectory, stepper: Stepper, waiting_weight: float) -> Floats:
+    """Per turn. Declining earns the displacement above 1; a node costs its price, or the time it adds."""
+    taken, clock = trajectory.taken.astype(float), stepper.clock
+    # loss = cost + charge, standardised among the nodes that fit
+    loss = taken[:, COST] + taken[:, CHARGE]
+    if len(clock.jobs):
+        rows, node = clock.rows[: len(taken)], stepper.books.plan[: len(taken)]
+        finish(clock, node, np.empty(len(node)))
+        latency, bandwidth = clock.latency[rows["gateway"], node], clock.bandwidth[rows["gateway"], node]
+        alone = rows["length"] / clock.servers["mips"][node]
+        waited = np.fmax(clock.jobs["done"][: len(taken)] - rows["arrival"] - latency - alone, 0)
+        # loss = log((time alone + waiting weight x time waited + travel) / the soonest response promised)
+        # A request that waits also holds up those beside it, and drives later ones to worse nodes.
+        added = alone + waiting_weight * waited + travel(latency, bandwidth, rows["response_size"])
+        loss = np.clip(np.log(added + TINY) - np.log(trajectory.scale), -5, 5)
+    return np.where(taken[:, DECLINE], _RELIEF * taken[:, DISPLACEMENT], -loss) * trajectory.decided
+
+
+@kernel
+def remember(replay: ReplayBuffer, agent: Ints, taken: Singles, reward: Floats, following: Singles) -> None:
+    """Store each transition in its own agent's memory."""
+    for turn in range(len(agent)):
+        store(replay, agent[turn], taken[turn], 0, reward[turn], following[turn])

@@ -1,0 +1,31 @@
+"""Episodes to train on, resampled from the training requests."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from policies.interface import Task
+from scenarios.model import Requests, Topology
+
+
+def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
+    """At most `limit` rows like the training requests, at the load that the run will have.
+
+    Arrivals keep their times and the other columns are drawn with replacement. A longer run is thinned, and
+    capacities shrink with it. For a timed objective a stretch is cut out, which keeps the arrival rate.
+    """
+    topology, requests = task.topology, task.requests
+    # Leases set the load themselves, however long the run is.
+    run = len(requests) if requests.leased else task.horizon or len(requests)
+    if not task.objective.timed:
+        count = min(limit, run)
+        turns = np.sort(rng.choice(len(requests), count, replace=count > len(requests)))
+        share = count / run
+    else:
+        count = min(limit, run, len(requests))
+        turns = np.arange(count) + rng.integers(len(requests) - count + 1)
+        share = 1.0 if requests.leased else count / run
+    drawn = requests.take(rng.integers(len(requests), size=count))
+    return topology.with_capacity(topology.capacity * share), replace(
+        drawn, arrival=requests.arrival[requests.order[turns]]
+    )

@@ -1,0 +1,1 @@
+"""Policies that see every request in advance."""

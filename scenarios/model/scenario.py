@@ -1,0 +1,29 @@
+"""Everything that a run needs."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenarios.model.objective import Objective
+from scenarios.model.tables import Requests, Topology
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    name: str
+    seed: int
+    objective: Objective
+    topology: Topology
+    requests: Requests
+    training_requests: Requests
+    in_sample: bool = False  # the learners train on the very requests that they are graded on
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by policy name
+    inputs: Mapping[str, str] = field(default_factory=dict)  # SHA-256 by file name
+    notes: tuple[str, ...] = ()  # what an import left out or had to generate
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of all that a policy meets, its own settings aside."""
+        tables = self.topology.digest, self.requests.digest, self.training_requests.digest
+        return hashlib.sha256(repr((tables, self.seed, self.objective)).encode()).hexdigest()

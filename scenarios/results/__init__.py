@@ -1,0 +1,1 @@
+"""Result folders, their records, and the resolved scenarios that they hold."""

@@ -1,0 +1,71 @@
+"""Numba's `njit`, with a cache that is dropped when any compiled source changes.
+
+Numba itself checks only the file that defines a function, so after an update it would go on running the old
+code of a kernel that the function calls from another file.
+"""
+
+import functools
+import hashlib
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.extending import register_jitable
+
+from scenarios.files.cache import cache_path
+from scenarios.model import tables
+from scenarios.simulation import ledger, timing
+
+F = TypeVar("F", bound=Callable[..., Any])
+_CONFIG: Any = numba.config
+
+for _plain in (ledger.book, ledger.eq1, ledger.has_room, timing.travel):
+    register_jitable(_nrt=False)(_plain)  # so that kernels can call the one definition of each
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(**options: Any) -> Callable[[F], F]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    if function is None:
+        return functools.partial(kernel, **options)
+    if (folder := _cache_folder()) is None:
+        return numba.njit(**options)(function)
+    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
+    try:
+        return numba.njit(cache=True, **options)(function)
+    finally:
+        _CONFIG.CACHE_DIR = usual
+
+
+def inner_kernel(function: F) -> F:
+    """A kernel that makes no array. It counts no references either, which can take half of an inner loop."""
+    return kernel(_nrt=False, error_model="numpy")(function)
+
+
+@functools.cache
+def _cache_folder() -> str | None:
+    """The first that can be written. Given one that cannot, Numba takes its own, which has no digest."""
+    name = _sources_digest()
+    for root in filter(None, [_CONFIG.CACHE_DIR, Path(__file__).parents[1] / "__pycache__", cache_path()]):
+        with suppress(OSError):
+            (folder := Path(root, name)).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return str(folder)
+    return None
+
+
+def _sources_digest() -> str:
+    root = Path(__file__).parents[2]
+    files = (
+        path
+        for package in ("scenarios", "milp", "policies")
+        for path in sorted((root / package).rglob("*.py"))
+    )
+    compiled = [text for path in files if b"simulation.jit" in (text := path.read_bytes())]
+    plain = [Path(str(module.__file__)).read_bytes() for module in (ledger, tables, timing)]
+    return "kernels-" + hashlib.sha256(b"\0".join(compiled + plain)).hexdigest()[:12]

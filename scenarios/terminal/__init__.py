@@ -1,0 +1,1 @@
+"""What `fogbridge` and `python -m milp.solve` share: arguments, and standard streams."""

@@ -16,7 +16,7 @@ from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player
 from scenarios.model import Scenario
 from scenarios.model.tables import TIERS
-from scenarios.results.export import nodes_table, requests_table
+from scenarios.results.export import requests_table, tables_of
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Server:
 def in_simpy(scenario: Scenario, choose: Callable[[int, str], int]) -> float:
     """The mean response time."""
     env, topology, times = simpy.Environment(), scenario.topology, []
-    servers = [Server(env, row) for row in _rows(nodes_table(topology))]
+    servers = [Server(env, row) for row in _rows(tables_of(scenario)["nodes"]())]
     latency, bandwidth = (
         dict(zip(topology.gateways, each.tolist(), strict=True))
         for each in (topology.latency, topology.bandwidth)

@@ -62,16 +62,10 @@ def load(scenario: Source, seed: int | None = None, settings: Overrides | None =
 
 
 def tables(scenario: Source) -> dict[str, "pd.DataFrame"]:
-    """`nodes`, `paths`, `requests` and `training_requests`."""
+    """`nodes`, `paths`, `requests` and `training_requests`; and `links` and `slowdown` if it has them."""
     import pandas as pd
 
-    loaded = load(scenario)
-    return {
-        "nodes": pd.DataFrame(export.nodes_table(loaded.topology)),
-        "paths": pd.DataFrame(export.paths_table(loaded.topology)),
-        "requests": pd.DataFrame(export.requests_table(loaded.topology, loaded.requests)),
-        "training_requests": pd.DataFrame(export.requests_table(loaded.topology, loaded.training_requests)),
-    }
+    return {key: pd.DataFrame(table()) for key, table in export.tables_of(load(scenario)).items()}
 
 
 def train(

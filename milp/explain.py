@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milp.group import Group
-from milp.optimum import Bounds, Solution
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints, Requests, Topology
-from scenarios.simulation.ledger import room
+from milp.group import Group, by_tier
+from milp.optimum import Solution
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model.tables import RESOURCES
+from scenarios.simulation.ledger import room, share
 
 _BITS = 1 << np.arange(len(RESOURCES))
 _SETS = [
@@ -29,24 +30,32 @@ class Explanation:
 def explain(topology: Topology, requests: Requests, solution: Solution) -> Explanation:
     reason, resource = np.full((2, len(requests)), "", object)
     used, summary = np.zeros(topology.capacity.T.shape), []
-    for index in np.unique(requests.tier).tolist():
-        tier = Group.of(topology, requests, np.flatnonzero(topology.members[index]))
-        misfits = np.setdiff1d(np.flatnonzero(requests.tier == index), tier.rows, assume_unique=True)
+    joined = by_tier(topology, requests)
+    for index in np.setdiff1d(requests.tier, [index for indices, _ in joined for index in indices]):
+        joined.append(
+            (
+                np.array([index]),
+                Group.of(topology, requests, np.flatnonzero(topology.members[index]), requests.tier == index),
+            )
+        )
+    for indices, tier in sorted(joined, key=lambda each: each[0][0]):
+        misfits = np.setdiff1d(np.flatnonzero(np.isin(requests.tier, indices)), tier.rows, assume_unique=True)
         reason[misfits], resource[misfits] = _why_nowhere(tier.topology, requests.take(misfits))
-        demand, short_of = np.zeros(len(RESOURCES)), ""
+        demand, short_of = np.zeros(len(topology.resources)), ""
         if len(tier):
             plan = tier.local(solution.plan)
             loads, refused = tier.loads(tier.shares(plan)), np.flatnonzero(plan == UNPLACED)
-            used[tier.nodes] = (loads / tier.capacity).max(axis=2)
-            demand = tier.loads(np.ones((1, len(tier))))[0].max(axis=1) / tier.capacity.sum(axis=(0, 2))
+            capacity = tier.topology.capacity.T
+            used[tier.nodes] = share(loads.max(axis=2), capacity)
+            demand = share(tier.loads(np.ones((1, len(tier))))[0].max(axis=1), capacity.sum(axis=0))
             lacking = _lacking(tier, loads, refused)
             reason[tier.rows[refused]] = np.where(lacking, "no room", "out of time")
             resource[tier.rows[refused]] = _NAMES[lacking]
             short_of = _NAMES[np.bincount(lacking, minlength=1).argmax()]
-        bounds = solution.tiers.get(topology.tiers[index], Bounds(0, 0.0, 0, 0.0))
+        bounds = solution.within(tier.nodes)
         summary.append(
             {
-                "tier": topology.tiers[index],
+                "tier": ", ".join(topology.tiers[index] for index in indices),
                 "requests": len(tier) + len(misfits),
                 "admitted": bounds.admitted,
                 "admitted_bound": bounds.admitted_bound,
@@ -63,7 +72,7 @@ def explain(topology: Topology, requests: Requests, solution: Solution) -> Expla
         "request": rows,
         "gateway": np.array(topology.gateways, object)[requests.gateway[rows]],
         "tier": tier_names[requests.tier[rows]],
-        **_by_resource("{}", requests.demand[:, rows]),
+        **_by_resource("{}", requests.demand(topology)[:, rows]),
         "reason": reason[rows],
         "resource": resource[rows],
     }
@@ -78,15 +87,19 @@ def explain(topology: Topology, requests: Requests, solution: Solution) -> Expla
 
 
 def _by_resource(heading: str, values: Floats) -> dict[str, Any]:
-    return {heading.format(name): each for name, each in zip(RESOURCES, values, strict=True)}
+    return {heading.format(name): each for name, each in zip(RESOURCES, values, strict=False)}
 
 
 def _why_nowhere(nodes: Topology, requests: Requests) -> tuple[np.ndarray, np.ndarray]:
     """The reason and the resource, for requests that fit on none of their tier's nodes even alone."""
-    reached = nodes.route[requests.gateway]
-    too_large = requests.demand[:, :, None] > room(nodes.capacity)[:, None]
+    reached = nodes.eligible[requests.gateway, requests.tier]
+    too_large = requests.demand(nodes)[:, :, None] > room(nodes.capacity)[:, None]
     routed = reached.any(axis=1)
-    reason = np.where(routed, "too large", "no route" if len(nodes) else "no node in its tier")
+    reason = np.where(
+        routed,
+        "too large",
+        np.where(nodes.members[requests.tier].any(axis=1), "no route", "no node in its tier"),
+    )
     return reason, _NAMES[_blame(too_large, reached) * routed]
 
 
@@ -104,6 +117,7 @@ def _lacking(tier: Group, loads: Floats, refused: Ints) -> Ints:
 
 def _blame(short: Bools, among: Bools) -> Ints:
     """From resources x requests x nodes shortages, those that alone rule out every node, or else all."""
-    alone = _BITS @ np.all(short, axis=2, where=among)
-    together = np.all(short.any(axis=0), axis=1, where=among) * (_BITS @ (short & among).any(axis=2))
+    bits = _BITS[: len(short)]
+    alone = bits @ np.all(short, axis=2, where=among)
+    together = np.all(short.any(axis=0), axis=1, where=among) * (bits @ (short & among).any(axis=2))
     return np.where(alone, alone, together)

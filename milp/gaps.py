@@ -88,8 +88,13 @@ def response_time_bound(scenario: Scenario, plan: Ints) -> float:
         return math.nan
     for block in np.array_split(rows, 1 + len(rows) * len(topology) // 1_000_000):
         part = scenario.requests.take(block)
-        path = topology.latency[part.gateway], topology.bandwidth[part.gateway]
-        alone = travel(*path, part.response_size[:, None]) + part.length[:, None] / topology.mips
+        path = topology.latency[part.gateway], topology.throughput[part.gateway]
+        # time alone = travel + length x slowdown / mips, or the deadline if that drops it sooner
+        alone = (
+            travel(*path, part.size[:, None])
+            + part.length[:, None] * topology.slowdown[part.kind] / topology.mips
+        )
+        alone = np.minimum(alone, part.deadline[:, None]) if topology.conditions.drops else alone
         times.append(alone.min(axis=1, where=candidates(topology, part), initial=np.inf))
     return float(np.concatenate(times).mean())
 

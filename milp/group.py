@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology, limits
 from scenarios.simulation.ledger import Booking, candidates, cost_matrix, replay, room
 
 _MOST_PER_TIER = 8
@@ -45,8 +45,8 @@ class Group:
 
     @property
     def tier(self) -> str:
-        """That of its nodes."""
-        return self.topology.tiers[self.topology.tier[0]]
+        """That of its nodes, or several as in `cloud/edge`."""
+        return "/".join(self.topology.tiers[tier] for tier in np.unique(self.topology.tier))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,7 +54,7 @@ class Group:
     @cached_property
     def size(self) -> Floats:
         """resources x requests."""
-        return self.requests.demand
+        return self.requests.demand(self.topology)
 
     @cached_property
     def typical_size(self) -> Floats:
@@ -63,8 +63,10 @@ class Group:
 
     @cached_property
     def capacity(self) -> Floats:
-        """nodes x resources x 1."""
-        return self.topology.capacity.T.copy()[:, :, None]
+        """nodes x resources x 1. Where a node has no limit, or none of a resource, it is too much to bind."""
+        capacity = self.topology.capacity.T.copy()[:, :, None]
+        ample = 2 * len(self) * self.typical_size
+        return np.where((capacity == 0) | (capacity > limits.LARGEST), ample, capacity)
 
     @cached_property
     def room(self) -> Floats:
@@ -74,7 +76,7 @@ class Group:
     @cached_property
     def shape(self) -> tuple[int, int, int]:
         """The shape of loads and prices."""
-        return len(self.nodes), len(RESOURCES), len(self.instants)
+        return len(self.nodes), len(self.size), len(self.instants)
 
     @cached_property
     def span(self) -> Ints:
@@ -118,13 +120,13 @@ class Group:
         """What the nodes hold, given nodes x requests shares of each request."""
         if len(self.instants) == 1:
             return (shares @ self._held.T)[:, :, None]
-        return (self._steps @ shares.T).T.reshape(len(shares), len(RESOURCES), -1).cumsum(axis=2)[:, :, :-1]
+        return (self._steps @ shares.T).T.reshape(len(shares), len(self.size), -1).cumsum(axis=2)[:, :, :-1]
 
     def charges(self, prices: Floats) -> Floats:
         """nodes x requests: what a request would pay for the room that it holds."""
         if len(self.instants) == 1:
             return prices[:, :, 0] @ self._held
-        from_then_on = np.zeros((len(prices), len(RESOURCES), len(self.instants) + 1))
+        from_then_on = np.zeros((len(prices), len(self.size), len(self.instants) + 1))
         from_then_on[:, :, :-1] = prices[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
         return np.ascontiguousarray((self._steps.T @ from_then_on.reshape(len(prices), -1).T).T)
 
@@ -157,34 +159,43 @@ class Group:
         from scipy.sparse import csr_array
 
         width = len(self.instants) + 1
-        rows = np.concatenate([self.span + resource * width for resource in range(len(RESOURCES))]).ravel()
+        rows = np.concatenate([self.span + resource * width for resource in range(len(self.size))]).ravel()
         values = (self.size[:, None] * [[1], [-1]]).ravel()
-        columns = np.tile(np.arange(len(self)), 2 * len(RESOURCES))
-        return csr_array((values, (rows, columns)), shape=(len(RESOURCES) * width, len(self)))
+        columns = np.tile(np.arange(len(self)), 2 * len(self.size))
+        return csr_array((values, (rows, columns)), shape=(len(self.size) * width, len(self)))
 
 
 def split(topology: Topology, requests: Requests, among: Bools | bool = True) -> list[Group]:
     """The connected groups of nodes that have something to place."""
-    groups = (Group.of(topology, requests, nodes, among) for nodes in _connected(topology))
+    groups = (Group.of(topology, requests, nodes, among) for nodes in _connected(topology, requests))
     return [group for group in groups if len(group)]
 
 
-def by_tier(topology: Topology, requests: Requests) -> dict[int, Group]:
-    """The same as whole tiers, by their index, whether or not their nodes are connected."""
-    groups = (Group.of(topology, requests, np.flatnonzero(nodes)) for nodes in topology.members)
-    return {index: group for index, group in enumerate(groups) if len(group)}
+def by_tier(topology: Topology, requests: Requests) -> list[tuple[Ints, Group]]:
+    """The tiers that requests name, joined where they share nodes, whether or not those are connected."""
+    tiers = np.unique(requests.tier)
+    shared = topology.members[tiers] @ topology.members[tiers].T
+    for _ in tiers:
+        shared = shared @ shared
+    joined = [tiers[row] for row in np.unique(shared, axis=0)[::-1] if row.any()]
+    groups = (
+        Group.of(topology, requests, np.flatnonzero(topology.members[each].any(axis=0))) for each in joined
+    )
+    return [(each, group) for each, group in zip(joined, groups, strict=True) if len(group)]
 
 
-def _connected(topology: Topology) -> list[Ints]:
+def _connected(topology: Topology, requests: Requests) -> list[Ints]:
     """Two nodes are linked if one request may choose between them."""
-    sets = topology.reaches
+    if not len(sets := topology.reaches(np.unique(requests.tier))):
+        return []
     if (sets.sum(axis=0) > 1).any():
-        from scipy.sparse import csr_array
+        from scipy.sparse import bmat, csr_array
         from scipy.sparse.csgraph import connected_components
 
-        choices = csr_array(sets).astype(np.int32)
-        count, label = connected_components(choices @ choices.T, directed=False)
-        sets = np.array([sets[label == each].any(axis=0) for each in range(count)])
+        choices = csr_array(sets)
+        count, label = connected_components(bmat([[None, choices], [choices.T, None]]), directed=False)
+        sets = (label[len(sets) :] == np.arange(count)[:, None]) & sets.any(axis=0)
+        sets = sets[sets.any(axis=1)]
     sets = sets[np.argsort(sets.argmax(axis=1))]
     tier = topology.tier[sets.argmax(axis=1)]
     return [

@@ -6,7 +6,7 @@ import numpy as np
 import pulp
 
 from milp.group import Group
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints
+from scenarios.model import UNPLACED, Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +64,20 @@ def formulate(
         terms = zip([alpha[index] for index in which.tolist()], weights.tolist(), strict=True)
         return pulp.LpAffineExpression(terms, constant)
 
-    # Eq. 4: each request goes to one node of its tier, or to none if it may be declined.
+    # Eq. 4: each request goes to one node that may take it, or to none if it may be declined.
     for own in np.split(np.arange(len(s)), np.flatnonzero(np.diff(s)) + 1) if alpha else ():
         request = s[own[0]]
         placed, count = total(own, np.ones(len(own))), int(copies[request])
         problem += placed <= count if allowed[-1, request] else placed == count, f"eq4_{group.rows[request]}"
 
-    # Eqs. 2-3: CPU and memory, as shares of the node's capacity, at each instant at which they can bind.
+    # Eqs. 2-3: each resource, as shares of the node's capacity, at each instant at which they can bind.
     left = (group.room - group.loads(group.shares(settled))) / group.capacity
     asked = group.loads((allowed[:-1] & ~sole).astype(float)) / group.capacity
     for node, resource, instant in np.argwhere((asked > left) & (asked > 1e-12)).tolist():
         on_node = np.flatnonzero(f == node)
         held = on_node[(group.span[0, s[on_node]] <= instant) & (instant < group.span[1, s[on_node]])]
         load = total(held, group.size[resource, s[held]] / group.capacity[node, resource])
-        name = f"eq{2 + resource}_{RESOURCES[resource]}_{group.nodes[node]}_{instant}"
+        name = f"eq{min(2 + resource, 3)}_{group.topology.resources[resource]}_{group.nodes[node]}_{instant}"
         problem += load <= left[node, resource, instant], name
 
     # Eq. 1: the cost.

@@ -43,10 +43,14 @@ class Solution(Bounds):
 
     plan: Ints  # per request in row order, its node or UNPLACED
     tiers: dict[str, Bounds]
-    groups: int  # how many were solved apart: more than the tiers, if one has parts that no gateway links
+    groups: dict[int, Bounds]  # those that were solved apart, by their first node
     admission_prices: Floats  # nodes x resources: admissions gained per extra unit
     cost_prices: Floats  # nodes x resources: cost saved per extra unit, at the same admissions
     interrupted: bool = False
+
+    def within(self, nodes: Ints) -> Bounds:
+        """The figures of the groups on these nodes."""
+        return _sum([self.groups[node] for node in nodes.tolist() if node in self.groups])
 
 
 def optimise(
@@ -126,7 +130,7 @@ def conclude(
         cost_bound,
         plan,
         tiers,
-        len(brackets),
+        {int(bracket.group.nodes[0]): _total([bracket]) for bracket in brackets},
         prices[0],
         prices[1],
         interrupted,
@@ -149,9 +153,18 @@ def excess(cost: float, bound: float) -> float:
 
 
 def _total(brackets: Sequence[Bracket]) -> Bounds:
+    return _sum(
+        [
+            Bounds(each.best.admitted, each.best.cost, each.admitted_bound, each.cost_bound)
+            for each in brackets
+        ]
+    )
+
+
+def _sum(parts: Sequence[Bounds]) -> Bounds:
     return Bounds(
-        sum(bracket.best.admitted for bracket in brackets),
-        math.fsum(bracket.best.cost for bracket in brackets),
-        sum(bracket.admitted_bound for bracket in brackets),
-        math.fsum(bracket.cost_bound for bracket in brackets),
+        sum(part.admitted for part in parts),
+        math.fsum(part.cost for part in parts),
+        sum(part.admitted_bound for part in parts),
+        math.fsum(part.cost_bound for part in parts),
     )

@@ -26,6 +26,10 @@ BUILT_IN = {
     "random": "rules.blind:Random",
     "least-loaded": "rules.scores:least_loaded",
     "soonest": "rules.scores:soonest",
+    "greedy": "rules.scores:greedy",
+    "all-local": "rules.offloading:AllLocal",
+    "all-edge": "rules.offloading:AllEdge",
+    "all-cloud": "rules.offloading:AllCloud",
     "priced": "pricing.priced:Priced",
     "optimal": "planners.optimal:Optimal",
 }
@@ -101,6 +105,18 @@ def make_policy(
         raise
     except (Exception, SystemExit) as error:
         raise blame(error, f"while {name} was made") from error
+
+
+def hook(policy: Any, method: str, *parameters: str) -> Callable[..., Any] | None:
+    """One of a policy's optional methods, if it has it."""
+    if not callable(found := getattr(policy, method, None)):
+        return None
+    try:
+        inspect.signature(found).bind(*parameters)
+    except TypeError as error:
+        called = f"it is called as {method}({', '.join(parameters)})"
+        raise InputError(f"policy {name_of(policy)}: {method}: {error}; {called}") from None
+    return cast("Callable[..., Any]", found)
 
 
 def refuse_settings(name: str, made: Any, settings: Mapping[str, Any]) -> None:

@@ -1,35 +1,34 @@
 """One pass through the requests: show each to a policy, check its answer, and book it."""
 
 import operator
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from scenarios.errors import PolicyError
 from scenarios.model import UNPLACED, Requests, Topology
-from scenarios.model.columns import numbers
-from scenarios.model.tables import REQUESTS
-from scenarios.simulation.ledger import Ledger
-from scenarios.simulation.timing import Engine, Live, Played
-from scenarios.view import Nodes, Request
+from scenarios.request import Request, Result, in_order
+from scenarios.simulation.ledger import Ledger, eq1
+from scenarios.simulation.timing import Ending, Engine, Live, Played, is_late
+from scenarios.view import Nodes, Views
 
 Place = Callable[[Request, Nodes], Any]
-_BLOCK = 4096
+Finished = Callable[[Request, Result], Any]
 
 
 class Episode:
-    """The ledger's side of a run. Call `observe` and then `settle`, once for each request."""
+    """The ledger's side of a run. Call `observe` and then `settle`, once for each request.
+
+    One that `follows` its requests can give the `result` of each that it admitted.
+    """
 
     request: Request
 
-    def __init__(self, topology: Topology, requests: Requests) -> None:
-        self.ledger = Ledger(topology, requests)
-        self._views = Nodes.per_gateway(topology, self.ledger.books.room)
-        self._upcoming = _in_order(topology, requests)
-        self._node_count = len(topology)
+    def __init__(self, topology: Topology, requests: Requests, follows: bool = False) -> None:
+        self.ledger, self._topology = Ledger(topology, requests), topology
+        self._views = Views(topology, self.ledger.books.room, topology.start_of(requests))
+        self._upcoming, self._node_count = in_order(topology, requests), len(topology)
+        self._pending: dict[int, tuple[Request, int]] | None = {} if follows else None  # by turn
 
     def observe(self, live: Live) -> tuple[Request, Nodes]:
         """The next request, and the nodes as they are now."""
@@ -40,7 +39,33 @@ class Episode:
 
     def settle(self, answer: Any) -> int:
         """Book the policy's answer. Returns the node that admitted the request, or `UNPLACED`."""
-        return self.ledger.book(node_of(answer, self._node_count, self.request))
+        node = self.ledger.book(node_of(answer, self._node_count, self.request))
+        if self._pending is not None and node != UNPLACED:
+            self._pending[self.ledger.turn - 1] = self.request, node
+        return node
+
+    def result(self, ending: Ending) -> tuple[Request, Result]:
+        assert self._pending is not None
+        (request, node), topology, taken = (
+            self._pending.pop(ending.turn),
+            self._topology,
+            ending.response_time,
+        )
+        size, network_cost = (
+            request.input_size + request.response_size,
+            topology.network_cost[request.gateway_index, node],
+        )
+        terms: dict[str, Any] = {
+            "response_time": taken,
+            "late": bool(is_late(taken, request.deadline, ending.dropped)),
+            "energy": ending.energy,
+            "device_energy": ending.device_energy,
+            "cost": float(eq1(request.demand, topology.prices[:, node], size, network_cost)),
+        }
+        value = topology.conditions.objective.value(
+            terms | {"makespan": request.arrival - self._views.start + taken}
+        )
+        return request, Result(node, "dropped" if ending.dropped else "admitted", objective=value, **terms)
 
 
 def node_of(answer: Any, node_count: int, request: object) -> int:
@@ -71,12 +96,20 @@ class Player:
     `meter[0]`, which others may watch, is k while the policy thinks about the k-th request, and then -k.
     """
 
-    def __init__(self, topology: Topology, requests: Requests, place: Place, meter: Any = None) -> None:
-        self.episode, self._meter = Episode(topology, requests), [0] if meter is None else meter
+    def __init__(
+        self,
+        topology: Topology,
+        requests: Requests,
+        place: Place,
+        meter: Any = None,
+        finished: Finished | None = None,
+    ) -> None:
+        self.episode, self._finished = Episode(topology, requests, follows=finished is not None), finished
+        self._meter = [0] if meter is None else meter
         self._tables, self._place, self._thinking_time = (topology, requests), place, 0.0
 
     def play(self, engine: Engine) -> Played:
-        timing = engine.simulate(*self._tables, self.decide)
+        timing = engine.simulate(*self._tables, self.decide, self.tell if self._finished else None)
         return Played(self.episode.ledger.close(), timing, self._thinking_time)
 
     def decide(self, live: Live) -> int:
@@ -92,17 +125,14 @@ class Player:
         self._thinking_time += perf_counter() - asked
         return self.episode.settle(answer)
 
-
-def request_at(topology: Topology, requests: Requests, turn: int) -> Request:
-    return next(_in_order(topology, requests, turn))
-
-
-def _in_order(topology: Topology, requests: Requests, first: int = 0) -> Iterator[Request]:
-    gateways, tiers = np.array(topology.gateways, object), np.array(topology.tiers, object)
-    make: Any = partial(tuple.__new__, Request)  # as `Request._make`, in half the time
-    for start in range(first, len(requests), _BLOCK):
-        rows = requests.order[start : start + _BLOCK]
-        part = requests.take(rows)
-        own = (getattr(part, name) for name in numbers(REQUESTS))
-        columns = gateways[part.gateway], tiers[part.tier], *own, rows, part.gateway, part.tier
-        yield from map(make, zip(*(column.tolist() for column in columns), strict=True))
+    def tell(self, ending: Ending) -> None:
+        request, result = self.episode.result(ending)
+        assert self._finished is not None
+        self._meter[0], told = ending.turn + 1, perf_counter()
+        try:
+            self._finished(request, result)
+        except (Exception, SystemExit) as error:
+            raise blame(error, f"in finished, for {request}") from error
+        finally:
+            self._meter[0] = -self.episode.ledger.turn
+        self._thinking_time += perf_counter() - told

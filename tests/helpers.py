@@ -74,12 +74,91 @@ def random_document(seed, requests=8, nodes=3, gateways=2, tiers=2, leases=False
     return {"seed": seed, "nodes": node_rows, "paths": path_rows, "requests": request_rows}
 
 
+def offloading_document(seed, requests=40, devices=3, links=None, ties=None, **keys):
+    """Explicit tables that use every feature of the model. With `ties`, all numbers are round ones."""
+    rng = np.random.default_rng(seed)
+    links, ties = (bool(rng.integers(2)) if given is None else given for given in (links, ties))
+
+    def number(*choices):
+        return float(rng.choice(choices) * (1 if ties else rng.uniform(0.7, 1.4)))
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    def node(name, tier, mips, cores):
+        speed = {"mips": number(mips, 2 * mips), "cores": cores, "queue": pick("fifo", "shared")}
+        power = {"idle_power": number(0, 1), "busy_power": number(2, 8)}
+        return {
+            "name": name,
+            "tier": tier,
+            **speed,
+            **power,
+            "cpu_cost": number(1, 2),
+            "gpu_cost": number(1, 4),
+        }
+
+    def way(**ends):
+        return {
+            **ends,
+            "latency": number(0, 0.125, 0.25),
+            "bandwidth": number(1, 2),
+            "network_cost": number(0, 1),
+        }
+
+    phones, servers = [f"phone{index}" for index in range(devices)], ["near", "far", "dc"]
+    nodes = [node(name, "device", 1000, 1) for name in phones] + [
+        node("near", "edge", 2000, pick(1, 2)) | {"cpu": requests / 8},
+        node("far", "Fog", 2000, pick(1, 2)) | {"gpu": 2},
+        node("dc", "cloud", 4000, pick(1, 3)) | {"gpu": 4, "memory": requests / 4},
+    ]
+    pairs = [(phone, pick("near", "switch")) for phone in [*phones, "kiosk"]]
+    pairs += [("near", "switch"), ("switch", "far"), ("dc", "far"), ("near", "dc")]
+    network = (
+        {"links": [way(**{"from": one, "to": other}, power=number(0, 1, 2)) for one, other in pairs]}
+        if links
+        else {
+            "paths": [way(gateway=gateway, node=name) for gateway in [*phones, "kiosk"] for name in servers]
+        }
+    )
+    rows = [
+        {
+            "gateway": pick(*phones, "kiosk"),
+            "tier": pick("any", "any", "any", "edge/fog", "cloud"),
+            "kind": "video" if row == 0 else pick("video", "text", ""),
+            "arrival": 3 + number(*np.arange(requests) / 8),
+            **{name: number(0, 0.5, 1) for name in ("cpu", "memory")},
+            "gpu": pick(0, 0, 0, 0, 1),
+            "length": number(0, 250, 500, 1000, 2000),
+            **{name: number(0, 0.125, 0.25, 0.5) for name in ("input_size", "response_size")},
+            "deadline": pick(None, number(0.25, 0.5, 1), number(1, 2)),
+            "duration": pick(None, number(1, 2)),
+        }
+        for row in range(requests)
+    ]
+    return {
+        "seed": seed,
+        "objective": {"response_time": 1, "energy": 0.1, "device_energy": 0.2, "late": 1, "cost": 0.05},
+        "overdue": pick("finish", "drop"),
+        "view": {"delay": pick(0, 0, 0.25, 1), "hide": pick([], ["slowdown"])},
+        "nodes": nodes,
+        **network,
+        "slowdown": [
+            {"kind": kind, "node": name, "factor": number(0.5, 2)}
+            for kind in ("video", "text")
+            for name in servers
+        ],
+        "requests": rows,
+    } | keys
+
+
 def random_scenario(seed, **sizes):
     return from_document(random_document(seed, **sizes))
 
 
-def play(scenario, place, engine=None):
-    return Player(scenario.topology, scenario.requests, place).play(engine or BuiltinEngine())
+def play(scenario, place, engine=None, finished=None):
+    return Player(scenario.topology, scenario.requests, place, finished=finished).play(
+        engine or BuiltinEngine()
+    )
 
 
 def fogbridge(*arguments, **options):

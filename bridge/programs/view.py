@@ -1,14 +1,18 @@
 """What a policy is shown of an application: the names that it knows from scenarios, in iFogSim's units."""
 
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from bridge.programs.description import Application
-from scenarios.model import RESOURCES, Bools, Floats, Ints, frozen
+from scenarios.errors import InputError
+from scenarios.model import Bools, Floats, Ints, frozen
 from scenarios.model.tables import TIERS
+from scenarios.request import Request
 from scenarios.simulation.ledger import room
-from scenarios.view import Nodes, Request
+from scenarios.view import Nodes
+
+_RESOURCES = ("cpu", "memory")
 
 
 class ModuleRequest(NamedTuple):
@@ -27,10 +31,11 @@ class ModuleRequest(NamedTuple):
     tier_index: int = -1
     arrival: float = 0.0
     duration: float = float("inf")
+    input_size: float = 0.0
 
     @property
     def demand(self) -> tuple[float, ...]:
-        return tuple(getattr(self, name) for name in RESOURCES)
+        return tuple(getattr(self, name) for name in _RESOURCES)
 
     def __str__(self) -> str:
         return f"module '{self.module}' of '{self.application}' for the tuples of '{self.gateway}'"
@@ -51,7 +56,11 @@ def device_columns(application: Application) -> dict[str, np.ndarray]:
         "cpu_cost": [device.rate_per_mips for device in devices],
         "idle_power": [device.idle_power for device in devices],
         "busy_power": [device.busy_power for device in devices],
-        **{name: [0.0] * len(devices) for name in ("memory_cost", "network_cost", "distance")},
+        **{
+            name: [0.0] * len(devices)
+            for name in ("memory_cost", "gpu", "gpu_cost", "network_cost", "distance")
+        },
+        "cores": [1.0] * len(devices),
     }
     return {name: frozen(np.array(values)) for name, values in columns.items()}
 
@@ -64,7 +73,13 @@ def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]
     route[path], hops[path] = True, range(len(path))
     latency[path] = np.cumsum([0, *(device.uplink_latency for device in uplinks)])
     bandwidth[path] = np.minimum.accumulate([np.inf, *(device.uplink_bandwidth for device in uplinks)])
-    columns = {"route": route, "hops": hops, "latency": latency, "bandwidth": bandwidth}
+    columns = {
+        "route": route,
+        "hops": hops,
+        "latency": latency,
+        "bandwidth": bandwidth,
+        "throughput": bandwidth,
+    }
     return {name: frozen(column) for name, column in columns.items()}
 
 
@@ -86,14 +101,25 @@ class Devices(Nodes):
         free_memory: Floats,
         running: Ints,
     ) -> None:
-        capacity = frozen(np.stack([columns[name] for name in RESOURCES]))
+        capacity = frozen(np.stack([columns[name] for name in _RESOURCES]))
         left = room(capacity) - np.stack([load, columns["memory"] - free_memory])
         super().__init__(
-            columns | {"capacity": capacity, "tiers": TIERS, "hosts": frozen(hosts)},
+            columns
+            | {
+                "capacity": capacity,
+                "tiers": TIERS,
+                "resources": _RESOURCES,
+                "local": frozen(np.arange(len(load)) == request.gateway_index),
+                "hosts": frozen(hosts),
+            },
             frozen(eligible)[None],
             left,
         )
         self._request = cast(Request, request)  # it has all the same fields
-        self._load = frozen(running), frozen(np.zeros(len(running)))
+        self._load = frozen(running), frozen(np.zeros(len(running))), np.zeros(0)
         spare = eligible & (request.cpu <= left[0])
         self._fits = frozen(spare if spare.any() else eligible)
+
+    @property
+    def _views(self) -> Any:  # type: ignore[override]
+        raise InputError("an application has no objective or estimates; they need a scenario")

@@ -38,14 +38,17 @@ def write_report(
         each.policy: each.run.played for each in study.finished if each.point is shown and each.run.played
     }
     curves = {name: seeds for name, seeds in curves.items() if seeds}
-    gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * first.objective.timed
+    objective, summaries = first.objective, [each.run.summary for each in study.finished]
+    gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * objective.timed
+    energies = ["energy", "energy_above_idle", "utilisation"]
+    energies += ["device_energy_mean"] * any(each["device_energy"] for each in summaries)
     demand = np.bincount(first.requests.gateway, minlength=len(first.topology.gateways)).astype(float)
     sections = [
         Section(
             "gaps",
-            "Distance from the optimum",
+            "Distance from the optimum" if objective.of_the_papers else "The objective and its terms",
             remarks,
-            lambda: figures.bars(means, gaps),
+            lambda: figures.bars(means, gaps if objective.of_the_papers else objective.headline[1:]),
             grids,
         ),
         Section(
@@ -56,12 +59,15 @@ def write_report(
         )
         if any(each.run.summary["failure_rate"] for each in study.finished)
         else Section("failures", "Failures by tier and reason", ["Every policy admitted every request."]),
-        Section(
-            "cost",
-            "Cost and its parts",
-            ["Admitting less costs less. The cost gap allows for that; this figure does not."],
-            lambda: figures.cost_parts(means),
-        ),
+        *[
+            Section(
+                "cost",
+                "Cost and its parts",
+                ["Admitting less costs less. The cost gap allows for that; this figure does not."],
+                lambda: figures.cost_parts(means, first.topology.resources),
+            )
+        ]
+        * any(each["cost"] for each in summaries),
         Section(
             "response-time",
             "Response time",
@@ -75,8 +81,8 @@ def write_report(
         Section(
             "energy",
             "Energy and utilisation",
-            ["Both run from time 0 to the last response. Utilisation is the nodes' mean busy share."],
-            lambda: figures.bars(means, ["energy", "energy_above_idle", "utilisation"]),
+            ["Both run from the start to the last response. Utilisation is the nodes' mean busy share."],
+            lambda: figures.bars(means, energies),
         ),
         Section(
             "load",

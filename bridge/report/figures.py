@@ -11,7 +11,6 @@ from matplotlib.ticker import MaxNLocator
 from bridge.report import style
 from bridge.report.quantities import quantity
 from bridge.runs.prepared import Curve, Prepared
-from scenarios.model import RESOURCES
 from scenarios.simulation.metrics import REASONS
 
 if TYPE_CHECKING:
@@ -48,9 +47,9 @@ def failures(means: "pd.DataFrame", tiers: Sequence[str]) -> Figure:
     return figure
 
 
-def cost_parts(means: "pd.DataFrame") -> Figure:
+def cost_parts(means: "pd.DataFrame", resources: Sequence[str]) -> Figure:
     figure, (panel,) = _by_policy(means, 1)
-    _stack(figure, panel, {part: _values(means, f"cost_{part}") for part in (*RESOURCES, "network")}, True)
+    _stack(figure, panel, {part: _values(means, f"cost_{part}") for part in (*resources, "network")}, True)
     panel.set(title="cost of the admitted requests (Eq. 1)")
     return figure
 

@@ -34,6 +34,10 @@ _KNOWN = {
     "response_time_mean": Quantity("mean response", unit="s"),
     "response_time_bound": Quantity("alone", unit="s"),
     **{f"response_time_p{level}": Quantity(f"p{level} response", unit="s") for level in (50, 90, 95, 99)},
+    "objective_value": Quantity("objective"),
+    "cost_mean": Quantity("cost a request"),
+    "energy_mean": Quantity("energy a request", unit="J"),
+    "device_energy_mean": Quantity("device energy a request", unit="J"),
     "makespan": Quantity("makespan", unit="s"),
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bridge.report import text
-from bridge.report.tables import Grid, differences_grid, headline_grid, means_grid, remarks
+from bridge.report.tables import Grid, differences_grid, headline_columns, means_grid, own_metrics, remarks
 from bridge.runs.record import folder_name, recording
 from bridge.runs.session import write_files
 from bridge.studies.study import Study
@@ -87,7 +87,9 @@ class Result(ABC):
     def _remarks(self, same_traffic: bool) -> list[str]:
         missing = self.experiment.size - len(self.rows)
         incomplete = f"INCOMPLETE: {missing:,} cells failed and are left out; failed.csv lists them."
-        return [incomplete] * bool(missing) + remarks(self.rows, self.experiment.seeds, same_traffic)
+        return [incomplete] * bool(missing) + remarks(
+            self.rows, self.experiment.first.objective, self.experiment.seeds, same_traffic
+        )
 
 
 class RunResult(Result):
@@ -100,6 +102,11 @@ class RunResult(Result):
     def nodes(self) -> "pd.DataFrame":
         """A row for each node."""
         return _frame(metrics.per_node(self.experiment.first, self._played))
+
+    @cached_property
+    def links(self) -> "pd.DataFrame":
+        """A row for each direction of each link."""
+        return _frame(metrics.per_link(self.experiment.first, self._played))
 
     @cached_property
     def curve(self) -> "pd.DataFrame":
@@ -130,7 +137,9 @@ class Comparison(Result):
         """A row for each pair of policies and headline metric."""
         from bridge.studies import statistics
 
-        return statistics.differences(self.summary, [*self.experiment.first.objective.headline, "energy"])
+        own = (name for row in self.rows for name in own_metrics(row))
+        names = dict.fromkeys([*self.experiment.first.objective.headline, "energy", *own])
+        return statistics.differences(self.summary, list(names))
 
     @property
     def title(self) -> str:
@@ -141,7 +150,7 @@ class Comparison(Result):
 
     def grids(self) -> dict[str, Grid]:
         objective, policies = self.experiment.first.objective, self.summary["policy"].unique()
-        grids = {"headline": headline_grid(self.means, objective)}
+        grids = {"headline": means_grid(self.means, ["policy"], headline_columns(objective, self.rows))}
         if self.experiment.seeds > 1 and len(policies) > 1:
             grids["differences"] = differences_grid(self.differences, policies[0], objective)
         return grids
@@ -209,7 +218,8 @@ class SweepResult(Result):
 
     def _grids(self) -> dict[str, tuple[str, Grid]]:
         """By sweep, its heading and its table, which ends with the gaps."""
-        gaps = ["admission_gap", "admission_uncertainty", "cost_gap", "cost_uncertainty"]
+        gaps = ["admission_gap", "admission_uncertainty"]
+        gaps += ["cost_gap", "cost_uncertainty"] * self.experiment.first.objective.of_the_papers
         grids = {}
         for name, means in self._means.items():
             chart = self.experiment.charts[name]

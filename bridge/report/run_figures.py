@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from bridge.report import style
 from scenarios.model import Floats, Scenario, Topology
+from scenarios.model.tables import UNLIMITED
 from scenarios.simulation.metrics import load_over_time
 from scenarios.simulation.timing import Played
 
@@ -68,19 +69,23 @@ def topology_picture(topology: Topology, demand: Floats) -> Figure:
     """Tiers in rows above the gateways. Coloured lines lead to each gateway's nearest node in each tier."""
     figure, (panel,) = style.panels(1, 3.8)
     tiers = np.unique(topology.tier)[::-1]
+    size = topology.cpu if topology.cpu.max() < UNLIMITED else topology.mips * topology.cores
     nodes, gateways = np.zeros((len(topology), 2)), _row(len(topology.gateways), 0)
     rows = [("gateways", gateways, topology.gateways, demand / demand.max())]
     for height, tier in enumerate(tiers, 1):
         (members,) = np.nonzero(topology.tier == tier)
         nodes[members] = _row(len(members), height)
         names = tuple(topology.names[node] for node in members)
-        rows.append((topology.tiers[tier], nodes[members], names, topology.cpu[members] / topology.cpu.max()))
+        rows.append((topology.tiers[tier], nodes[members], names, size[members] / size.max()))
         reach = topology.eligible[:, tier]
         nearest = np.where(reach, topology.latency, np.inf).argmin(axis=1)
         links = np.stack([gateways, nodes[nearest]], axis=1)[reach.any(axis=1)]
         panel.add_collection(
             LineCollection(
-                list(links[:_MOST_LINES]), color=style.COLOURS[height - 1], linewidth=0.9, zorder=2
+                list(links[:_MOST_LINES]),
+                color=style.COLOURS[(height - 1) % len(style.COLOURS)],
+                linewidth=0.9,
+                zorder=2,
             )
         )
     gateway, node = topology.route.nonzero()
@@ -89,7 +94,7 @@ def topology_picture(topology: Topology, demand: Floats) -> Figure:
         panel.add_collection(LineCollection(list(routes), color="#d9d9d9", linewidth=0.4, zorder=1))
     for height, (_, points, names, size) in enumerate(rows):
         area = min(300, (450 / len(points)) ** 2) * np.maximum(np.sqrt(size), 0.2)
-        colour = style.COLOURS[height - 1] if height else "#555555"
+        colour = style.COLOURS[(height - 1) % len(style.COLOURS)] if height else "#555555"
         panel.scatter(points[:, 0], points[:, 1], area, colour, marker=style.marker(height), zorder=3)
         for point, name in zip(points, names, strict=True) if len(names) <= _MOST_NAMES else ():
             slant: dict[str, Any] = {"rotation": 30} if len(names) > 10 and height else {}

@@ -22,14 +22,21 @@ class Grid:
     labels: int = 1  # how many columns at the left are text; the others are numbers
 
 
-def headline_columns(objective: Objective) -> list[str]:
-    times = ["response_time_mean"] + ["response_time_bound", "response_time_p95"] * objective.timed
-    return [*_GAPS, "admitted", "cost", *times]
+def headline_columns(objective: Objective, runs: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The objective's figures, then those that the runs make meaningful, and last the policies' own."""
+    if objective.of_the_papers:
+        times = ["response_time_mean"] + ["response_time_bound", "response_time_p95"] * objective.timed
+        columns = [*_GAPS, "admitted", "cost", *times]
+    else:
+        columns = [*objective.headline[1:], "admission_gap", "admitted", "response_time_mean"]
+    columns += ["late_rate"] * any(not math.isnan(run["late_rate"]) for run in runs)
+    columns += [name for name in ("dropped", "unfinished") if any(run[name] for run in runs)]
+    return list(dict.fromkeys([*columns, *(name for run in runs for name in own_metrics(run))]))
 
 
-def headline_grid(means: "pd.DataFrame", objective: Objective) -> Grid:
-    unfinished = means.loc[means["metric"] == "unfinished", "mean"].any()
-    return means_grid(means, ["policy"], headline_columns(objective) + ["unfinished"] * bool(unfinished))
+def own_metrics(run: Mapping[str, Any]) -> list[str]:
+    """The names that a policy's `metrics` added to a summary, where they follow `training_time`."""
+    return (names := list(run))[names.index("training_time") + 1 :]
 
 
 def means_grid(means: "pd.DataFrame", keys: Sequence[str], metrics: Sequence[str]) -> Grid:
@@ -59,13 +66,17 @@ def differences_grid(differences: "pd.DataFrame", baseline: str, objective: Obje
     )
 
 
-def remarks(runs: Sequence[Mapping[str, Any]], seeds: int, same_traffic: bool) -> list[str]:
+def remarks(
+    runs: Sequence[Mapping[str, Any]], objective: Objective, seeds: int, same_traffic: bool
+) -> list[str]:
     """What a reader must know to read the numbers rightly."""
     said = [
         "Gaps are measured from proven bounds: on admissions, and on the cost of the same requests. "
         "The true distance from the optimum may be smaller by the slack."
     ]
-    if any("response_time_bound" in run for run in runs):
+    if not objective.of_the_papers:
+        said = [f"The objective is {objective}. The admission gap is measured from a proven bound."]
+    elif objective.timed:
         said.append("Alone is the mean response if each request ran by itself on its best node.")
     if seeds == 1:
         said.append("One seed gives no interval, so a difference may be noise.")
@@ -77,6 +88,8 @@ def remarks(runs: Sequence[Mapping[str, Any]], seeds: int, same_traffic: bool) -
         said.append(f"In-sample: {', '.join(in_sample)} saw graded requests beforehand; train on others.")
     if unknown := dict.fromkeys(run["policy"] for run in runs if run["in_sample"] is None):
         said.append(f"It is not known whether {', '.join(unknown)} trained on the graded requests.")
+    if any(run["dropped"] for run in runs):
+        said.append("A dropped request counts as admitted and late, and as having taken its deadline.")
     if any(run["unfinished"] for run in runs):
         said.append("Unfinished requests were admitted but never answered; response times leave them out.")
     return said

@@ -8,7 +8,7 @@ import numpy as np
 
 from bridge.report.quantities import quantity
 from bridge.report.tables import Grid, headline_columns, remarks
-from scenarios.model import RESOURCES, Objective, Scenario
+from scenarios.model import Objective, Scenario
 from scenarios.simulation.metrics import REASONS
 from scenarios.sources.table2 import tier_loads
 
@@ -31,7 +31,16 @@ def wrapped(sentences: Iterable[str]) -> str:
 
 def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
     failures = [reason for reason in REASONS if summary[reason]]
-    metrics = [*headline_columns(objective), "energy", "utilisation", "requests", *failures, "unfinished"]
+    metrics = dict.fromkeys(
+        [
+            *headline_columns(objective, [summary]),
+            "energy",
+            "utilisation",
+            "requests",
+            *failures,
+            "unfinished",
+        ]
+    )
     rows = [
         [
             ("  of which " if "uncertainty" in name else "") + quantity(name).heading,
@@ -41,18 +50,19 @@ def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
     ]
     title = f"{summary['policy']} on {summary['scenario']}, seed {summary['seed']}"
     table = aligned(Grid(["engine", summary["engine"]], rows))
-    return f"{title}\n\n{table}\n\n{wrapped(remarks([summary], 1, False))}"
+    return f"{title}\n\n{table}\n\n{wrapped(remarks([summary], objective, 1, False))}"
 
 
 def scenario_table(scenario: Scenario) -> str:
     topology, requests = scenario.topology, scenario.requests
-    loads = tier_loads({name: getattr(topology, name) for name in ("tier", *RESOURCES)}, requests)
+    nodes = {name: getattr(topology, name) for name in ("tier", *topology.resources)}
+    loads = tier_loads(nodes, vars(requests), topology.tiers).round(20)
     counts = (np.bincount(table.tier, minlength=len(topology.tiers)) for table in (topology, requests))
     rows = [
-        [tier, f"{nodes:,}", f"{asked:,}", *(f"{each:.3g}" for each in load)]
-        for tier, nodes, asked, *load in zip(topology.tiers, *counts, *loads, strict=True)
+        [tier, f"{count:,}", f"{asked:,}", *(f"{each:.3g}" for each in load)]
+        for tier, count, asked, *load in zip(topology.tiers, *counts, *loads, strict=True)
     ]
     training = "none (in-sample)" if scenario.in_sample else f"{len(scenario.training_requests):,}"
     title = f"{scenario.name}: seed {scenario.seed}, gateways {len(topology.gateways):,}, training {training}"
-    header = ["tier", "nodes", "requests", *(f"{name} load" for name in RESOURCES)]
+    header = ["tier", "nodes", "requests", *(f"{name} load" for name in topology.resources)]
     return f"{title}\n\n{aligned(Grid(header, rows))}"

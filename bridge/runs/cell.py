@@ -12,16 +12,19 @@ from bridge.jvm.caller import Caller
 from bridge.runs.choice import Choice
 from bridge.runs.engines import await_gradle
 from bridge.runs.host import Done, Host, Site
+from bridge.runs.ownmetrics import own_metrics
 from bridge.runs.prepared import Prepared, call, get_ready, make
 from bridge.runs.run import Run
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, files_in, in_session
 from policies.interface import Task
 from policies.learning.learner import Learner
-from scenarios.episode import Player, request_at
-from scenarios.errors import RunError
+from policies.registry import hook
+from scenarios.episode import Player
+from scenarios.errors import PolicyError, RunError
 from scenarios.model import Scenario
 from scenarios.model.history import History
+from scenarios.request import in_order
 from scenarios.simulation.timing import Engine
 
 
@@ -46,13 +49,16 @@ class Cell:
         done = host.call(self._play, engine, apart=not choice.is_ours)
         if (run := done.value) and run.played:
             host.pulse.begin(f"bounding the optimum for {choice.name}")
-            run.grade(scenario, choice.name)
+            if taken := run.grade(scenario, choice.name):
+                done.error = PolicyError(
+                    f"the policy's metrics gave '{taken[0]}', which is a name of fogbridge's own"
+                )
             if not self.whole:
                 run.played, run.curve = None, []
         return done
 
     def subject(self, turn: int) -> str:
-        return f"for {request_at(self.scenario.topology, self.scenario.requests, turn - 1)}"
+        return f"for {next(in_order(self.scenario.topology, self.scenario.requests, turn - 1))}"
 
     def _play(self, site: Site) -> Done[Run]:
         return in_session(self.choice, site, partial(self._train_and_run, site))
@@ -61,6 +67,7 @@ class Cell:
         scenario, choice, pulse = self.scenario, self.choice, site.pulse
         prepared = make(choice.name, session.spec, self.settings, scenario)
         get_ready(prepared, session.spec, session.model, choice.trained_on, scenario, pulse)
+        finished, measure = _hooks(prepared.policy)
         done.value = run = Run(curve=prepared.curve, training_time=prepared.training_time)
         if self.whole and prepared.trained and hasattr(prepared.policy, "save"):
             (folder := session.scratch / "saved").mkdir()
@@ -80,10 +87,16 @@ class Cell:
                 with nullcontext() if choice.is_ours else pulse.timing("in start"):
                     call(prepared.policy, "start", task)
             pulse.begin(f"{choice.name} on {engine.name}", len(scenario.requests))
-            played = Player(scenario.topology, scenario.requests, prepared.policy.place, pulse.meter).play(
-                engine
+            player = Player(
+                scenario.topology, scenario.requests, prepared.policy.place, pulse.meter, finished
             )
+            played = player.play(engine)
         run.played, run.in_sample = played, _in_sample(prepared, scenario, "looked" in vars(task))
+        if measure:
+            try:
+                run.own = own_metrics(measure, scenario, played)
+            except RunError as error:
+                done.error = done.error or error
 
     def _engine(self, site: Site) -> AbstractContextManager[Engine]:
         if site.engine:
@@ -112,10 +125,15 @@ class Check:
     def _make(self, session: Session, done: Done[None]) -> None:
         for settings in self.settings:
             prepared = make(self.choice.name, session.spec, settings, self.scenario)
+            _hooks(prepared.policy)
             if session.model:
                 prepared.load(session.model, None)
                 if self.choice.is_ours:
                     prepared.policy.start(Task.of(self.scenario))
+
+
+def _hooks(policy: Any) -> tuple[Any, Any]:
+    return hook(policy, "finished", "request", "result"), hook(policy, "metrics", "result")
 
 
 class _WatchedTask(Task):

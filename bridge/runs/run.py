@@ -24,12 +24,14 @@ class Run:
     played: Played | None = None
     curve: Curve = field(default_factory=list)
     model: dict[str, bytes] = field(default_factory=dict)  # the files that `save` wrote
+    own: dict[str, float] = field(default_factory=dict)  # what the policy's `metrics` gave
     training_time: float = 0.0
     in_sample: bool | None = None
     engine: str = ""
     ifogsim: str | None = None  # its version
 
-    def grade(self, scenario: Scenario, policy: str) -> None:
+    def grade(self, scenario: Scenario, policy: str) -> list[str]:
+        """Returns the names of the policy's own metrics that are left out, since they are taken."""
         from milp.gaps import grade, response_time_bound
 
         played = self.played
@@ -53,6 +55,9 @@ class Run:
         self.summary = {
             key: each.item() if isinstance(each, np.generic) else each for key, each in summary.items()
         }
+        taken = [name for name in self.own if name in summary or name in ("version", "sweep")]
+        self.summary |= {name: value for name, value in self.own.items() if name not in taken}
+        return taken
 
     def write(self, scenario: Scenario, folder: Path) -> None:
         assert self.played
@@ -60,6 +65,8 @@ class Run:
         write_json(folder / "summary.json", {"version": VERSION, **self.summary})
         write_csv(folder / "placements.csv", metrics.per_request(scenario, self.played))
         write_csv(folder / "node_results.csv", metrics.per_node(scenario, self.played))
+        if links := metrics.per_link(scenario, self.played):
+            write_csv(folder / "link_results.csv", links)
         write_curve(self.curve, folder)
         write_files(self.model, folder)
 

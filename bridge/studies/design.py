@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bridge.runs.choice import Choice, Models, choices_of
 from bridge.runs.description import Chart, Command, Experiment, Point
 from bridge.runs.spelling import Speller
 from bridge.studies.plan import Plan
 from scenarios.errors import InputError
 from scenarios.loading import Overrides, ScenarioSource
-from scenarios.model import Objective, Scenario
+from scenarios.model import UNPLACED, Scenario
 from scenarios.model.history import NOTHING
-from scenarios.model.objective import OBJECTIVES
 
 Source = Scenario | str | Path | Mapping[str, Any]
 Policies = Iterable[Any] | Mapping[str, Any]
@@ -37,13 +38,13 @@ def on_seeds(
     if isinstance(scenario, Scenario):
         if settings or seeds > 1:
             raise InputError(LOADED)
-        choices = choices_of(policies or _usual(scenario.objective), models)
+        choices = choices_of(policies or _usual(scenario), models)
         scenarios = [
             replace(scenario, settings=Speller(choices, Path()).block(scenario.settings, scenario.name))
         ]
     else:
         source = ScenarioSource.of(scenario)
-        choices = choices_of(policies or _usual(OBJECTIVES[source.check(settings).objective]), models)
+        choices = choices_of(policies or _usual(source.load(settings)), models)
         drawer = _Drawer(source, choices)
         overrides = drawer.speller.overrides(settings, _SET, own=True)
         scenarios = [drawer.draw(overrides, replicate) for replicate in range(seeds)]
@@ -66,8 +67,11 @@ def on_grid(
     leading = next(iter(plan.sweeps.values()))
     grids = {name: each.points(f"sweep {name}") for name, each in plan.sweeps.items()}
     opening = _in_turn(plan.set, leading.set, settings, next(iter(grids.values()))[0].settings)
-    objective = OBJECTIVES[source.check(opening).objective]
-    listed = {name: each.policies or plan.policies or _usual(objective) for name, each in plan.sweeps.items()}
+    usual = functools.cache(lambda: _usual(source.load(opening)))
+    listed = {
+        name: [] if policies else each.policies or plan.policies or usual()
+        for name, each in plan.sweeps.items()
+    }
     choices, names = _choices_by_sweep(listed, policies)
     drawer = _Drawer(source, choices)
     speller = drawer.speller
@@ -99,7 +103,7 @@ def on_grid(
         raise InputError(f"{_SET} {key}: the sweep varies that, so the setting would do nothing")
     first = points[0].load()
     charts = {
-        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or list(objective.headline))
+        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or list(first.objective.headline))
         for name, each in plan.sweeps.items()
     }
     title = plan.title or f"{first.name} by {', '.join(leading.vary)}"
@@ -125,11 +129,19 @@ class _Drawer:
         return scenario
 
 
-def _usual(objective: Objective) -> list[str]:
+def _usual(scenario: Scenario) -> list[str]:
     """The policies that a study runs unless it is told otherwise."""
-    if objective.timed:
+    objective, topology = scenario.objective, scenario.topology
+    if not objective.timed:
+        return ["cheapest", "round-robin", "fdqn", "wodrl", "priced", "optimal"]
+    if objective.of_the_papers:
         return ["least-loaded", "soonest", "round-robin", "fdqn", "double-q", "wodrl"]
-    return ["cheapest", "round-robin", "fdqn", "wodrl", "priced", "optimal"]
+    # A rule for one tier is listed only if every request may go there.
+    open_to_all = np.logical_and.reduce(topology.members[np.unique(scenario.requests.tier)])
+    tiers = {topology.tiers[tier] for tier in topology.tier[open_to_all]}
+    local = (topology.own != UNPLACED).all() and open_to_all[topology.own].all()
+    places = ["local"] * bool(local) + [tier for tier in ("edge", "cloud") if tier in tiers]
+    return ["greedy", *(f"all-{place}" for place in places), "least-loaded", "random"]
 
 
 def _choices_by_sweep(

@@ -34,8 +34,15 @@ def read_experiment(folder: Path, record: Provenance) -> Experiment:
     """With the folder's own tables, and its own copies of the policies' files and models."""
     saved = read_saved(folder, record)
     choices = {name: _choice(folder, name, policy) for name, policy in saved.policies.items()}
+    start = 0 if record.version == 1 else None  # then, time started at 0 and not at the first arrival
     points = [
-        Point(functools.partial(_load, folder, each), each.policies, each.replicate, each.sweep, each.labels)
+        Point(
+            functools.partial(_load, folder, each, start),
+            each.policies,
+            each.replicate,
+            each.sweep,
+            each.labels,
+        )
         for each in saved.points
     ]
     command = cast(Command, record.command)
@@ -101,10 +108,10 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
     return None
 
 
-def _load(folder: Path, point: SavedPoint) -> Scenario:
+def _load(folder: Path, point: SavedPoint, start: float | None = None) -> Scenario:
     if point.scenario is None:
         raise InputError(f"{folder}: holds no resolved scenario for {point.labels}")
-    return load_scenario(folder / point.scenario)
+    return load_scenario(folder / point.scenario, overrides=None if start is None else {"start": start})
 
 
 def _choice(folder: Path, name: str, saved: SavedPolicy) -> Choice:

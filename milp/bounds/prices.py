@@ -34,11 +34,11 @@ def capacity_prices(
     and uses only its entry in `shares` of its size. `start` is an earlier answer to begin from.
     """
     prices, admission = np.zeros(topology.capacity.T.shape), np.zeros(len(topology.tiers))
-    for tier, group in by_tier(topology, requests).items():
-        admission[tier] = worth = group.admission_value
-        room = group.capacity[:, :, 0] if left is None else left[group.nodes]
+    for tiers, group in by_tier(topology, requests):
+        admission[tiers] = worth = group.admission_value
+        room = group.topology.capacity.T if left is None else left[group.nodes]
         cost = np.where((group.size <= room[:, :, None]).all(axis=1), group.cost, np.inf)
-        capacity = np.maximum(room, 1e-6 * group.capacity[:, :, 0]).T / copies
+        capacity = np.maximum(room, 1e-6 * group.topology.capacity.T).T / copies
         size = group.size if shares is None else group.size * shares[group.rows]
         scaled = replace(
             group,

@@ -2,7 +2,7 @@
 
 from milp.explain import Explanation
 from milp.optimum import Bounds, Solution
-from scenarios.model import RESOURCES
+from scenarios.model.tables import RESOURCES
 
 _SHOWN = 5
 
@@ -14,7 +14,7 @@ def headline(bounds: Bounds) -> str:
 
 def condition(solution: Solution) -> str:
     """What the cost bound is for."""
-    part = "tier" if solution.groups == len(solution.tiers) else "group of connected nodes"
+    part = "tier" if len(solution.groups) == len(solution.tiers) else "group of connected nodes"
     return f"holds for every plan that admits at least as many requests in each {part} as this one"
 
 
@@ -53,7 +53,7 @@ def why_not_all(solution: Solution, explanation: Explanation) -> str:
     lines += _causes(explanation, nowhere_only=True)
     for tier in explanation.tiers.to_dict("records"):
         if tier["admitted_bound"] < (placeable := tier["requests"] - tier["fit_nowhere"]):
-            shares = {name: tier[f"{name}_demand"] for name in RESOURCES}
+            shares = {name: tier[f"{name}_demand"] for name in RESOURCES if f"{name}_demand" in tier}
             asked = " and ".join(f"{share:.1%} of its {name}" for name, share in shares.items())
             packing = ", but cannot be packed" * (max(shares.values()) <= 1)
             most = f"at most {tier['admitted_bound']:,} of {placeable:,} fit together"

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios.model import RESOURCES, Floats, Ints
+from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import kernel
 
 THRESHOLDS = 1024
-_RESOURCES = len(RESOURCES)
 
 
 def compiled() -> bool:
@@ -57,7 +56,7 @@ def try_changes(
                 cursor[node], newly_over[node], over_before[node, 0] = start[node], 0, 0
                 for at in range(excess.shape[2]):
                     over_before[node, at + 1] = over_before[node, at]
-                    for resource in range(_RESOURCES):
+                    for resource in range(size.shape[1]):
                         over = excess[node, resource, at] > 0
                         over_before[node, at + 1] += over
                         if one == 0:
@@ -109,7 +108,7 @@ def try_changes(
                 for booking in range(
                     2
                 ):  # first add up the penalties; then, if it still pays, book the change
-                    for resource in range(_RESOURCES):
+                    for resource in range(size.shape[1]):
                         for at in range(first, last):
                             if change >= 0 and not may_relieve:
                                 break

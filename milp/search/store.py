@@ -40,6 +40,12 @@ def remember(bracket: Bracket, effort: Effort) -> None:
 
 
 def _path(bracket: Bracket, effort: Effort) -> Path:
-    key = bracket.group.topology.digest, bracket.group.requests.digest, bracket.all_fit, effort
+    key = (
+        bracket.group.topology.digest,
+        bracket.group.topology.resources,
+        bracket.group.requests.digest,
+        bracket.all_fit,
+        effort,
+    )
     code = source_digest("milp"), source_digest("scenarios")  # so that a warm cache agrees with a cold one
     return cache_dir("optimum") / f"{hashlib.sha256(repr((key, code)).encode()).hexdigest()}.zip"

@@ -5,7 +5,8 @@ from typing import Any
 
 from policies.envs import encoding
 from scenarios.model import UNPLACED
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 
 class AgentPolicy:

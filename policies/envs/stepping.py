@@ -12,13 +12,13 @@ from policies.envs import encoding
 from scenarios.builtin import BuiltinClock, BuiltinEngine
 from scenarios.episode import Episode
 from scenarios.errors import InputError
-from scenarios.model import UNPLACED, Floats, Ints, Requests, Scenario, Topology
+from scenarios.model import UNPLACED, Requests, Scenario, Topology
 from scenarios.simulation.ledger import Outcome
-from scenarios.simulation.timing import Engine, Live, Timing
+from scenarios.simulation.timing import Engine, Live, Load, Timing
 
 
 class _Clock(Protocol):
-    def live(self) -> tuple[Ints, Floats]: ...
+    def live(self) -> Load: ...
     def place(self, node: int) -> None: ...
     def finish(self) -> Timing: ...
 
@@ -37,7 +37,7 @@ class _ThreadedClock:
         self._thread.start()
         self._wait()
 
-    def live(self) -> tuple[Ints, Floats]:
+    def live(self) -> Load:
         return self._latest
 
     def place(self, node: int) -> None:
@@ -99,6 +99,7 @@ class Episodes:
             self._clock = BuiltinClock(self._topology, requests)
         else:
             self._clock = _ThreadedClock(self._engine, self._topology, requests)
+        self._start = self._topology.start_of(requests)
         self._episode, self.done = Episode(self._topology, requests), False
         self.request, self.nodes = self._episode.observe(self._clock.live)
 
@@ -126,8 +127,9 @@ class Episodes:
         if self.done:
             booking, timing = ledger.close(), self._clock.finish()
             times = timing.response_time[~np.isnan(timing.response_time)]
+            energy = float((timing.energy - self._topology.idle_power * self._start).sum())
             info |= {"engine": self._engine.name, "admitted": booking.admitted, "cost": booking.cost}
-            info |= {"unfinished": booking.admitted - len(times), "energy": float(timing.energy.sum())}
+            info |= {"unfinished": booking.admitted - len(times), "energy": energy}
             info |= {"response_time_mean": float(times.mean())} if len(times) else {}
         else:
             self.request, self.nodes = self._episode.observe(self._clock.live)

@@ -4,6 +4,7 @@ import numpy as np
 
 from policies.fdqn.settings import PaperSettings
 from scenarios.model import Floats, Ints, Topology
+from scenarios.model.tables import UNLIMITED
 from scenarios.simulation.jit import inner_kernel
 
 FULL = 2.0
@@ -20,18 +21,24 @@ def capacity_reward(left: Floats, weight: float) -> float:
     return -1 - np.exp(min(lacking, 1.0)) if lacking else weight * np.log(spare + 1) / np.log(5)
 
 
+def largest(topology: Topology) -> Floats:
+    """Per resource, the most that any node has; 1 if none has any."""
+    most = topology.capacity.max(axis=1)
+    return np.where(most > 0, most, 1)
+
+
 def energy_reward(topology: Topology) -> Floats:
     """Eq. 10 per node, with the energy cost in units of the cheapest node's."""
     return 1 / _positive(topology.cpu_cost)
 
 
 def path_reward(topology: Topology) -> Floats:
-    """Eq. 11, gateways x nodes, in units of the best path's; 0 where there is no route."""
-    route = topology.route
+    """Eq. 11, gateways x nodes, in units of the best path's; 0 with no route, and 1 with no travel."""
+    route = topology.route & (topology.bandwidth < UNLIMITED)
     reward = np.zeros(route.shape)
     proximity = _positive(topology.hops[route]) * _positive(topology.distance[route])
     reward[route] = topology.bandwidth[route] / proximity
-    return reward / reward.max()
+    return np.where(topology.route & ~route, 1, reward / (reward.max() or 1))
 
 
 def latency_reward(topology: Topology, reward: float, penalty: float) -> Floats:
@@ -65,9 +72,9 @@ def next_shares(load: Floats, traffic: Floats) -> Floats:
 
 
 def state_of(sizes: Floats, tier: Ints | int, typical: Floats) -> np.ndarray:
-    """The state <c, m, b, l>, with the three sizes on a log scale against the `typical` request's."""
-    state = np.empty((*np.shape(tier), 4), np.float32)
-    state[..., :3], state[..., 3] = np.log1p(sizes / typical), tier - 1
+    """The state <c, m, b, l>, with the sizes on a log scale against the `typical` request's."""
+    state = np.empty((*np.shape(tier), len(typical) + 1), np.float32)
+    state[..., :-1], state[..., -1] = np.log1p(sizes / typical), tier - 1
     return state
 
 
@@ -75,4 +82,4 @@ def _positive(values: Floats) -> Floats:
     """Divisors in units of the least. A zero counts as half the least value above zero."""
     above = values[values > 0]
     values = np.maximum(values, above.min() / 2 if len(above) else 1)
-    return values / values.min()
+    return values / values.min(initial=np.inf)

@@ -7,7 +7,7 @@ from policies.fdqn.network import Networks, Singles, forward
 from policies.fdqn.replay import ReplayBuffer, store
 from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import kernel
-from scenarios.simulation.ledger import AXIS, Books, book
+from scenarios.simulation.ledger import Books, book
 
 
 class Round(NamedTuple):
@@ -39,7 +39,7 @@ def play(now: Round, books: Books, networks: Networks, replay: ReplayBuffer, fir
             node = int(now.draws[turn, 1] * nodes)
         else:
             node = int(forward(networks, agent, state, now.scratch).argmax())
-        for resource in AXIS:
+        for resource in range(len(left)):
             # Eqs. 6-7: what is left = the agent's share - the demand
             demand = books.demand[turn, resource]
             left[resource] = (books.room[resource, agent * nodes + node] - demand) / now.units[

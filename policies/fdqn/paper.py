@@ -16,8 +16,10 @@ from policies.interface import Task
 from policies.learning.episodes import resample
 from policies.learning.modelfile import Arrays
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
-from scenarios.simulation.ledger import Books, room
-from scenarios.view import Nodes, Request
+from scenarios.model.tables import UNLIMITED
+from scenarios.request import Request
+from scenarios.simulation.ledger import Books, room, share
+from scenarios.view import Nodes
 
 _UPDATES = 20_000  # the most that an agent makes in a round, unless `update_every` is given
 _REMEMBERED = 8  # rounds, unless `memory` is given
@@ -42,17 +44,17 @@ class PaperFDQN(Federated[PaperSettings]):
 
     attraction: Floats  # W^f
     shares: Floats  # agents x nodes x resources
-    typical: Floats  # the mean CPU, memory and response size of the training requests
+    typical: Floats  # the mean demands and data size of the training requests
     layout: np.ndarray  # a digest of the names and tiers, which the networks' outputs stand for
     _traffic: _Traffic | None = None
 
     def initialise(self, task: Task) -> None:
-        means = _sizes(task.requests).mean(axis=0)
+        means = _sizes(task.topology, task.requests).mean(axis=0)
         self.typical, self.layout = np.where(means > 0, means, 1), _layout(task.topology)
         self.attraction = np.zeros(len(task.topology))
         counts = self._traffic_of(task).counts
         memory = self.settings.memory or math.ceil(_REMEMBERED * counts.mean())
-        self._enrol(task, 4, len(task.topology), memory)
+        self._enrol(task, len(self.typical) + 1, len(task.topology), memory)
         unused = np.zeros((len(counts), *task.topology.capacity.T.shape))
         self.shares = equations.next_shares(unused, counts / counts.sum())
 
@@ -60,7 +62,11 @@ class PaperFDQN(Federated[PaperSettings]):
         settings, agents, rng = self.settings, self.agents, task.rng(index)
         topology, requests, states, following, held, counts = self._traffic_of(task)
         traffic, capacity = counts / counts.sum(), topology.capacity.T
-        shares = room(self.shares * capacity).reshape(-1, len(topology.capacity)).T.copy()
+        shares = (
+            room(np.where(capacity < UNLIMITED, self.shares, 1) * capacity)
+            .reshape(-1, len(topology.capacity))
+            .T.copy()
+        )
         books = Books.of(topology, requests)._replace(room=shares)
         now = Round(
             states=states,
@@ -69,7 +75,7 @@ class PaperFDQN(Federated[PaperSettings]):
             agent_of=self._agent_of(task),
             draws=rng.random((len(states), 2)),
             standing=equations.standing_reward(topology, self.attraction, settings),
-            units=np.outer(traffic, capacity.max(axis=0)) / equations.FULL,
+            units=np.outer(traffic, equations.largest(topology)) / equations.FULL,
             asked=np.zeros_like(self.shares),
             scores=np.zeros(len(counts)),
             scratch=agents.networks.scratch(),
@@ -84,12 +90,14 @@ class PaperFDQN(Federated[PaperSettings]):
                 play(now, books, agents.networks, agents.replay, first, last)
                 trainer.update()
 
-        load = now.asked / capacity
+        load = share(now.asked, capacity)
         self.attraction = equations.next_attraction(self.attraction, load, settings.attraction_step)
         self.shares = equations.next_shares(load, traffic)
         return self.federate(index, now.scores, counts) | {"admitted": (books.plan != UNPLACED).mean()}
 
     def misfit(self, task: Task) -> str | None:
+        if len(self.typical) != len(task.topology.resources) + 1:
+            return "its state has an entry for each resource, and only one of the two scenarios has GPUs"
         if np.array_equal(self.layout, _layout(task.topology)):
             return None
         return "it has a network per gateway and an output per node, and the nodes or gateways differ"
@@ -98,7 +106,7 @@ class PaperFDQN(Federated[PaperSettings]):
         self._agent, self._scratch = self._agent_of(task).tolist(), self.agents.networks.scratch()
 
     def place(self, request: Request, nodes: Nodes) -> int:
-        sizes = np.array([*request.demand, request.response_size])
+        sizes = np.array([*request.demand, request.input_size + request.response_size])
         state = equations.state_of(sizes, request.tier_index, self.typical)
         agent = self._agent[request.gateway_index]
         return int(forward(self.agents.networks, agent, state, self._scratch).argmax())
@@ -114,7 +122,7 @@ class PaperFDQN(Federated[PaperSettings]):
                 topology, requests = resample(task, task.rng(0, 0), self.settings.episode)
             order, agent_of = requests.order, self._agent_of(task)
             agent = agent_of[requests.gateway[order]]
-            states = equations.state_of(_sizes(requests), requests.tier, self.typical)[order]
+            states = equations.state_of(_sizes(topology, requests), requests.tier, self.typical)[order]
             # With leases, a volume is the room held on average over the run.
             held = (
                 (requests.release - requests.turn) / len(requests) if requests.leased else np.ones(len(order))
@@ -124,8 +132,8 @@ class PaperFDQN(Federated[PaperSettings]):
         return self._traffic
 
 
-def _sizes(requests: Requests) -> Floats:
-    return np.stack([*requests.demand, requests.response_size], axis=1)
+def _sizes(topology: Topology, requests: Requests) -> Floats:
+    return np.stack([*requests.demand(topology), requests.size], axis=1)
 
 
 def _layout(topology: Topology) -> np.ndarray:

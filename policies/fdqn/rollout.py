@@ -10,9 +10,8 @@ from policies.fdqn.replay import ReplayBuffer, store
 from policies.pricing.market import Market, Rates
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Bools, Floats, Ints
-from scenarios.simulation.clock import finish, look
 from scenarios.simulation.jit import kernel
-from scenarios.simulation.stepper import Stepper, reset, show, step
+from scenarios.simulation.stepper import Stepper, finish, look, reset, show, step
 from scenarios.simulation.timing import travel
 
 _RELIEF = 8.0  # the reward for declining, per unit of displacement above 1
@@ -47,6 +46,7 @@ def rollout(
 ) -> None:
     """Decide as many turns as `draws` has rows, each of four numbers in [0, 1)."""
     books, clock = stepper.books, stepper.clock
+    coming = np.empty(len(offer.backlog))
     reset(stepper)
     for turn in range(len(draws)):
         row, displaces, node = clock.rows[turn], 0.0, int(UNPLACED)
@@ -65,10 +65,10 @@ def rollout(
         # Exploring covers displacement too: a run may meet scarcity that the training requests do not have.
         made_up = priced and draws[turn, 0] < epsilon
         if len(clock.jobs):
-            look(clock, turn, offer.running, offer.backlog)
+            look(clock, stepper.past, books.plan, turn, offer.running, offer.backlog, coming)
             for each in range(len(offer.travel)):
-                path = clock.latency[row.gateway, each], clock.bandwidth[row.gateway, each]
-                offer.travel[each] = travel(*path, row.response_size)
+                path = stepper.latency[row.gateway, each], stepper.throughput[row.gateway, each]
+                offer.travel[each] = travel(*path, row.input_size + row.response_size)
         count, trajectory.scale[turn] = describe(
             offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces, row.length
         )
@@ -92,13 +92,19 @@ def rewards(trajectory: Trajectory, stepper: Stepper, waiting_weight: float) -> 
     loss = taken[:, COST] + taken[:, CHARGE]
     if len(clock.jobs):
         rows, node = clock.rows[: len(taken)], stepper.books.plan[: len(taken)]
-        finish(clock, node, np.empty(len(node)))
-        latency, bandwidth = clock.latency[rows["gateway"], node], clock.bandwidth[rows["gateway"], node]
-        alone = rows["length"] / clock.servers["mips"][node]
-        waited = np.fmax(clock.jobs["done"][: len(taken)] - rows["arrival"] - latency - alone, 0)
+        finish(clock, node)
+        latency, bandwidth = stepper.latency[rows["gateway"], node], stepper.throughput[rows["gateway"], node]
+        alone = rows["length"] * clock.slowdown[rows["kind"], node] / clock.stations["speed"][node]
+        jobs, way_out = clock.jobs[: len(taken)], latency + rows["input_size"] / bandwidth
+        done = np.where(jobs["dropped"], jobs["back"], jobs["done"])
+        waited = np.fmax(done - rows["arrival"] - way_out - alone, 0)
         # loss = log((time alone + waiting weight x time waited + travel) / the soonest response promised)
         # A request that waits also holds up those beside it, and drives later ones to worse nodes.
-        added = alone + waiting_weight * waited + travel(latency, bandwidth, rows["response_size"])
+        added = (
+            alone
+            + waiting_weight * waited
+            + travel(latency, bandwidth, rows["input_size"] + rows["response_size"])
+        )
         loss = np.clip(np.log(added + TINY) - np.log(trajectory.scale), -5, 5)
     return np.where(taken[:, DECLINE], _RELIEF * taken[:, DISPLACEMENT], -loss) * trajectory.decided
 

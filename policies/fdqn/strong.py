@@ -14,8 +14,9 @@ from policies.learning.episodes import resample
 from policies.pricing.market import Market, opened
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Floats, Ints, Topology
+from scenarios.request import Request
 from scenarios.simulation.stepper import Stepper
-from scenarios.view import Nodes, Request
+from scenarios.view import Nodes
 
 _EXPLORED = 5000  # the most requests in a round that are played for experience
 _SETTLING = 10  # rounds in which the prices settle on a scenario that the model was not trained on

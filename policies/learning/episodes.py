@@ -6,6 +6,7 @@ import numpy as np
 
 from policies.interface import Task
 from scenarios.model import Requests, Topology
+from scenarios.model.tables import UNLIMITED
 
 
 def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
@@ -26,6 +27,6 @@ def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology
         turns = np.arange(count) + rng.integers(len(requests) - count + 1)
         share = 1.0 if requests.leased else count / run
     drawn = requests.take(rng.integers(len(requests), size=count))
-    return topology.with_capacity(topology.capacity * share), replace(
-        drawn, arrival=requests.arrival[requests.order[turns]]
-    )
+    return topology.with_capacity(
+        np.where(topology.capacity < UNLIMITED, share, 1) * topology.capacity
+    ), replace(drawn, arrival=requests.arrival[requests.order[turns]])

@@ -15,7 +15,8 @@ from scenarios.errors import InputError
 from scenarios.files.validation import Block, validated
 from scenarios.model import Requests
 from scenarios.model.history import History
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 S = TypeVar("S", bound=Block)
 
@@ -79,6 +80,10 @@ class Learner(ABC, Generic[S]):
 
     def train(self, task: Task) -> None:
         """Train the rounds that remain."""
+        if not task.objective.of_the_papers:
+            raise InputError(
+                f"{self.name} learns the objectives cost and response_time, not {task.objective}"
+            )
         if self._objective and (self._objective, self._task) != (task.objective, _digest(task)):
             raise InputError(f"{self._source}: cannot resume: it was trained on another scenario or seed")
         self._resume_own_state()

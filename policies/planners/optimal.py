@@ -6,7 +6,8 @@ from milp.gaps import reference
 from milp.optimum import Solution
 from policies.interface import Task
 from scenarios.model import UNPLACED, Scenario
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 
 class Optimal:

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.model import RESOURCES, Bools, Floats, Ints, Requests, Topology
+from scenarios.model import Bools, Floats, Ints, Requests, Topology
+from scenarios.model.tables import RESOURCES
 from scenarios.simulation.jit import inner_kernel, kernel
-from scenarios.simulation.ledger import AXIS, cost_matrix
-
-MIXES = np.array([mix for mix in itertools.product(range(5), repeat=len(AXIS)) if sum(mix) == 4]) / 4
-"""mixes x resources: the weights by which a request's size is tried."""
+from scenarios.simulation.ledger import cost_matrix
 
 LEVELS, PER_DOUBLING, MEAN_LEVEL = 72, 4, 28  # size classes, in geometric steps around the mean
 _CELLS = 1_000_000  # requests x nodes looked at to measure the spread of costs
@@ -24,7 +22,7 @@ RUN = np.dtype(
     [(name, "f8") for name in ("turn", "horizon", "seen", "turnover", "span", "lease", "guessed")]
     + [("supply", "f8", len(RESOURCES))]
 )
-"""`turnover` is the share of leases that end in a turn, `guessed` is 1 with no horizon;."""
+"""`turnover` is the share of leases that end in a turn. `guessed` is 1 with no horizon."""
 
 TIER = np.dtype([("mean", "f8", len(RESOURCES)), ("spread", "f8"), ("count", "f8"), ("lump", "f8")])
 """A tier's `mean` request, the `spread` of its cost among nodes, how many come, and a large one's size."""
@@ -49,6 +47,7 @@ class Market(NamedTuple):
     quoted: Floats  # nodes x (resources + 1): weighted sums of each price, and the sum of the weights
     members: Bools  # pools x nodes; the first pools are the whole tiers
     confined: Bools  # gateways x tiers x pools: such a request can go nowhere but into the pool
+    mixes: Floats  # mixes x resources: the weights by which a request's size is tried
     demand: Floats  # pools x mixes x (size classes, and last all of them) x (requests, volume)
 
     @classmethod
@@ -57,10 +56,14 @@ class Market(NamedTuple):
         members, confined = _pools(topology)
         run, tiers = _run(requests, horizon), _tiers(topology, requests)
         tiers["count"] = np.maximum(tiers["count"] * run["horizon"] / len(requests), 100)
-        base, quoted = np.zeros((len(topology), len(AXIS))), np.zeros((len(topology), len(AXIS) + 1))
-        demand = np.zeros((len(members), len(MIXES), LEVELS + 1, 2))
-        market = cls(run, tiers, topology.capacity, base, quoted, members, confined, demand)
-        _survey(market, requests.gateway, requests.tier, requests.demand.T.copy(), requests.duration)
+        count = len(topology.resources)
+        base, quoted = np.zeros((len(topology), count)), np.zeros((len(topology), count + 1))
+        mixes = np.array([mix for mix in itertools.product(range(5), repeat=count) if sum(mix) == 4]) / 4
+        demand = np.zeros((len(members), len(mixes), LEVELS + 1, 2))
+        market = cls(run, tiers, topology.capacity, base, quoted, members, confined, mixes, demand)
+        _survey(
+            market, requests.gateway, requests.tier, requests.demand(topology).T.copy(), requests.duration
+        )
         return market
 
     def learnt(self) -> Floats:
@@ -70,9 +73,9 @@ class Market(NamedTuple):
 
 
 def relative(prices: Floats, tiers: Bools) -> Floats:
-    """Each tier's prices less its lowest, since only differences within a tier steer anything."""
+    """Each tier's prices less its lowest, as only differences steer. A tier within another is left."""
     for nodes in tiers:
-        if nodes.any():
+        if nodes.any() and not (tiers[:, nodes].all(axis=1) & tiers[:, ~nodes].any(axis=1)).any():
             prices[nodes] -= prices[nodes].min(axis=0)
     return prices
 
@@ -80,15 +83,17 @@ def relative(prices: Floats, tiers: Bools) -> Floats:
 @kernel
 def opened(market: Market, base: Floats) -> Market:
     """A copy of an unused market for one run, which starts from the given prices."""
-    run, tiers, capacity, _, quoted, members, confined, demand = market
-    return Market(run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, demand.copy())
+    run, tiers, capacity, _, quoted, members, confined, mixes, demand = market
+    return Market(
+        run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, mixes, demand.copy()
+    )
 
 
 @inner_kernel
 def record(market: Market, gateway: int, tier: int, demand: Floats, duration: float) -> None:
     """Add one request to the demand of every pool that it is confined to."""
-    for mix in range(len(MIXES)):
-        size = mixed(mix, demand, market.tiers[tier].mean) * stay(market.run[0], duration)
+    for mix in range(len(market.mixes)):
+        size = mixed(market.mixes[mix], demand, market.tiers[tier].mean) * stay(market.run[0], duration)
         level = int(min(max(np.log2(size + 1e-300) * PER_DOUBLING + MEAN_LEVEL, 0), LEVELS - 1))
         for pool in range(len(market.members)):
             if market.confined[gateway, tier, pool]:
@@ -98,11 +103,11 @@ def record(market: Market, gateway: int, tier: int, demand: Floats, duration: fl
 
 
 @inner_kernel
-def mixed(mix: int, amounts: Floats, mean: Floats) -> float:
+def mixed(weights: Floats, amounts: Floats, mean: Floats) -> float:
     """size = the sum over resources of weight x amount / the mean request's."""
     size = 0.0
-    for resource in AXIS:
-        size += MIXES[mix, resource] * amounts[resource] / mean[resource]
+    for resource in range(len(weights)):
+        size += weights[resource] * amounts[resource] / mean[resource]
     return size
 
 
@@ -143,12 +148,16 @@ def _tiers(topology: Topology, requests: Requests) -> np.ndarray:
             continue
         own = requests.take(requests.tier == index) if (requests.tier == index).any() else requests
         tier["count"] = len(own)
-        tier["mean"] = [
-            asked.mean() or has[nodes].mean()
-            for asked, has in zip(own.demand, topology.capacity, strict=True)
-        ]
+        demand = own.demand(topology)
+        mean = np.array(
+            [
+                asked.mean() or has[nodes].mean() or 1
+                for asked, has in zip(demand, topology.capacity, strict=True)
+            ]
+        )
+        tier["mean"][: len(mean)] = mean
         # lump = E[size^2] / E[size], the mean size when weighted by size, where E[size] = 1
-        tier["lump"] = max(((own.demand / tier["mean"][:, None]).mean(axis=0) ** 2).mean(), 1.0)
+        tier["lump"] = max(((demand / mean[:, None]).mean(axis=0) ** 2).mean(), 1.0)
         some = own.take(np.arange(0, len(own), len(own) * len(topology) // _CELLS + 1))
         cost = np.ma.array(cost_matrix(topology, some), mask=~topology.eligible[some.gateway, index])
         spread, level = cost.std(axis=1).filled(0).mean(), cost.mean(axis=1).filled(0).mean()
@@ -158,7 +167,7 @@ def _tiers(topology: Topology, requests: Requests) -> np.ndarray:
 
 def _pools(topology: Topology) -> tuple[Bools, Bools]:
     """The sets of nodes that can run out: each tier, and each part of one to which a gateway is confined."""
-    tiers, reaches = topology.members, topology.reaches
+    tiers, reaches = topology.members, topology.reaches(np.arange(len(topology.tiers)))
     members = np.concatenate([tiers, reaches[~(reaches[:, None] == tiers).all(axis=2).any(axis=1)]])
     outside = topology.eligible.astype(np.float32) @ ~members.T
     return members, np.ascontiguousarray((outside == 0) & topology.eligible.any(axis=2, keepdims=True))

@@ -4,7 +4,6 @@ from policies.pricing.market import Market, Rates, held, record, stay
 from policies.pricing.rationing import displacement
 from scenarios.model import Floats
 from scenarios.simulation.jit import inner_kernel
-from scenarios.simulation.ledger import AXIS
 
 
 @inner_kernel
@@ -59,10 +58,10 @@ def _pace(
         if market.members[tier, node]:
             charge[node] = 0.0
             market.quoted[node, -1] += weight
-    for resource in AXIS:
+    for resource in range(len(demand)):
         units = volume(market, tier, resource, demand, duration)
         for node in range(len(charge)):
-            if market.members[tier, node]:
+            if market.members[tier, node] and market.capacity[resource, node]:
                 # As shares of the node: the room that is free, one large request, and the room wanted.
                 capacity = market.capacity[resource, node]
                 free, lump = (

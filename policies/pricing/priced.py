@@ -16,14 +16,15 @@ from milp.bounds.prices import Prices, capacity_prices
 from policies.interface import Task
 from policies.rules.scores import least
 from scenarios.files.validation import Block, validated
-from scenarios.model import RESOURCES, UNPLACED, Floats, Requests
-from scenarios.model.tables import REQUESTS
-from scenarios.view import Nodes, Request
+from scenarios.model import UNPLACED, Floats, Requests
+from scenarios.model.tables import REQUESTS, RESOURCES
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 _PAIRS = 400_000
 """The most requests x nodes in one LP. More requests are sampled."""
 _LEASES_AHEAD = 2.0
-_COLUMNS = ("gateway_index", "tier_index", *RESOURCES, "response_size", "duration")
+_COLUMNS = ("gateway_index", "tier_index", *RESOURCES, "input_size", "response_size", "duration")
 _DEMAND = slice(2, 2 + len(RESOURCES))
 
 
@@ -47,7 +48,7 @@ class Priced:
         self._expected = task.horizon or len(training)
         self._fresh: list[tuple[Request, int]] = []  # decided since the last solve
         self._held = np.empty(
-            (0, 2 + len(RESOURCES))
+            (0, 2 + len(task.topology.resources))
         )  # the node, end and demand of each lease that may still run
         self._prices: Prices | None = None
         self._turn = self._next_solve = 0
@@ -122,5 +123,7 @@ class Priced:
             known = known[np.lexsort([size, known[:, 1]])[picks.astype(int)]]
         columns = dict(zip((name.removesuffix("_index") for name in _COLUMNS), known.T.copy(), strict=True))
         columns |= {name: columns[name].astype(int) for name in ("gateway", "tier")}
-        unused: dict[str, Any] = {name: np.zeros(len(known)) for name in REQUESTS}
+        unused: dict[str, Any] = {
+            name: np.zeros(len(known)) for name, each in REQUESTS.items() if each.since == 1
+        }
         return Requests(**unused | columns)

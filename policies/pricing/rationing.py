@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from policies.pricing.market import LEVELS, MEAN_LEVEL, MIXES, PER_DOUBLING, Market, Rates, held, mixed, stay
+from policies.pricing.market import LEVELS, MEAN_LEVEL, PER_DOUBLING, Market, Rates, held, mixed, stay
 from scenarios.model import Floats
 from scenarios.simulation.jit import inner_kernel
-from scenarios.simulation.ledger import AXIS
 
 _BELIEVED = 1.5  # the greatest overload believed of a guessed horizon while the nodes are still empty
 
@@ -34,7 +33,7 @@ def displacement(
     for pool in range(len(market.members)):
         if market.confined[gateway, tier, pool]:
             least_free = np.inf
-            for resource in AXIS:
+            for resource in range(len(demand)):
                 whole = free = 0.0
                 for node in range(room.shape[1]):
                     if market.members[pool, node]:
@@ -42,25 +41,27 @@ def displacement(
                         free += room[resource, node]
                 # supply = free + released x the room in use - this request
                 supply[resource] = free + released * (whole - free) - demand[resource]
-                least_free = min(least_free, free / whole)
-            mix, limit = _largest_size(market.demand[pool], coming, supply, mean, doubt * least_free)
+                least_free = min(least_free, free / whole) if whole else least_free
+            mix, limit = _largest_size(
+                market.mixes, market.demand[pool], coming, supply, mean, doubt * least_free
+            )
             # displacement = size x stay / the largest size to admit
-            greatest = max(greatest, mixed(mix, demand, mean) * stay(run, duration) / limit)
+            greatest = max(greatest, mixed(market.mixes[mix], demand, mean) * stay(run, duration) / limit)
     return greatest
 
 
 @inner_kernel
 def _largest_size(
-    demand: Floats, coming: float, supplies: Floats, mean: Floats, spared: float
+    mixes: Floats, demand: Floats, coming: float, supplies: Floats, mean: Floats, spared: float
 ) -> tuple[int, float]:
     """The mix under which the fewest requests can be served, and the size class at which supply runs out.
 
     The smallest requests that make up the share `spared` of the demand are admitted whatever the supply.
     """
     fewest, binding, limit = np.inf, 0, np.inf
-    for mix in range(len(MIXES)):
+    for mix in range(len(mixes)):
         total = demand[mix, LEVELS, 1] * coming
-        supply, served = max(mixed(mix, supplies, mean), total * spared, 0.0), 0.0
+        supply, served = max(mixed(mixes[mix], supplies, mean), total * spared, 0.0), 0.0
         for level in range(LEVELS if total > supply else 0):
             count, volume = demand[mix, level, 0], demand[mix, level, 1] * coming
             if volume > supply:

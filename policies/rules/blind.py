@@ -3,7 +3,8 @@
 import numpy as np
 
 from policies.interface import Task
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 
 class RoundRobin:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from scenarios.model import Floats
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 
 def least(score: Floats, nodes: Nodes) -> int | None:
@@ -25,7 +26,8 @@ def nearest(request: Request, nodes: Nodes) -> int | None:
 
 def best_fit(request: Request, nodes: Nodes) -> int | None:
     """The least room left afterwards, summed over the resources as shares of the node's."""
-    return least(((nodes.free - np.array(request.demand)[:, None]) / nodes.capacity).sum(axis=0), nodes)
+    left = nodes.free - np.array(request.demand)[:, None]
+    return least(np.divide(left, nodes.capacity, out=left, where=nodes.capacity > 0).sum(axis=0), nodes)
 
 
 def least_loaded(request: Request, nodes: Nodes) -> int | None:
@@ -36,3 +38,8 @@ def least_loaded(request: Request, nodes: Nodes) -> int | None:
 def soonest(request: Request, nodes: Nodes) -> int | None:
     """The soonest response, if the node stayed as busy as it is now."""
     return least(nodes.response_time, nodes)
+
+
+def greedy(request: Request, nodes: Nodes) -> int | None:
+    """The least objective for this request, if nothing else arrived."""
+    return least(nodes.objective, nodes)

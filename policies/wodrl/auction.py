@@ -36,12 +36,12 @@ def auction(
     weights: Floats,
     paces: Floats,
     length: float,
-    response_size: float,
+    size: float,
     fits: Bools,
     running: Ints,
     backlog: Floats,
     latency: Floats,
-    bandwidth: Floats,
+    throughput: Floats,
 ) -> tuple[int, float]:
     """The lowest bidder among the nodes that fit, and the going price in seconds, travel aside."""
     winner, lowest, price = UNPLACED, np.inf, np.inf
@@ -49,7 +49,7 @@ def auction(
         if fits[node]:
             # bid = delay now / speed + travel + (W(backlog) - W(backlog + length)), each with its weight
             now = paces[node] * _delay(weights, length, running[node], backlog[node])
-            bid = now + weights[TRAVEL] * travel(latency[node], bandwidth[node], response_size)
+            bid = now + weights[TRAVEL] * travel(latency[node], throughput[node], size)
             if bid < lowest:
                 site = sites[node]
                 lost = _worth(table, site, backlog[node]) - _worth(table, site, backlog[node] + length)

@@ -5,11 +5,11 @@ import numpy as np
 from policies.wodrl.auction import FUTURE, LEVELS, SITE, TILT, WAIT, auction, learn
 from policies.wodrl.problem import Learning, Placer, Plays, Problem
 from policies.wodrl.tables import ACTION, Schedule, explore
-from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
-from scenarios.simulation.clock import finish, look
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.request import Request
 from scenarios.simulation.jit import kernel
-from scenarios.simulation.stepper import Stepper, reset, show, step
-from scenarios.view import Nodes, Request
+from scenarios.simulation.stepper import Stepper, finish, look, reset, show, step
+from scenarios.view import Nodes
 
 _SPEEDS, _PER_HALVING = 24, 2  # speed classes, in geometric steps down from the tier's fastest node
 _SWAMPED = 5  # mean lengths of backlog; if even the winner has more, the price says nothing of normal times
@@ -24,7 +24,7 @@ class Balancing(Problem):
         self._sites = sites = np.empty(len(topology), SITE)
         sites["mips"], sites["tier"] = topology.mips, topology.tier
         for tier in np.unique(topology.tier):
-            own, lengths = topology.tier == tier, expected.length[expected.tier == tier]
+            own, lengths = topology.tier == tier, expected.length[topology.covers[expected.tier, tier]]
             fastest = topology.mips[own].max()
             length = (lengths if len(lengths) else expected.length).mean() or fastest
             sites["slowness"][own], sites["peers"][own] = fastest / topology.mips[own], own.sum()
@@ -45,8 +45,16 @@ class Balancing(Problem):
         sites = self._sites
 
         def place(request: Request, nodes: Nodes) -> int:
-            live = nodes.fits, nodes.running, nodes.backlog, nodes.latency, nodes.bandwidth
-            return auction(sites, table, weights, paces, request.length, request.response_size, *live)[0]
+            live = nodes.fits, nodes.running, nodes.backlog, nodes.latency, nodes.throughput
+            return auction(
+                sites,
+                table,
+                weights,
+                paces,
+                request.length,
+                request.input_size + request.response_size,
+                *live,
+            )[0]
 
         return place
 
@@ -59,7 +67,9 @@ class Balancing(Problem):
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
         stepper = Stepper.of(self._topology, requests, timed=True)
         weights, paces = self._decode(whales)
-        return Plays(*_run(stepper, self._sites, self._kinds, table, weights, paces, *learning))
+        return Plays(
+            *_run(stepper, self._sites, self._kinds, self._topology.covers, table, weights, paces, *learning)
+        )
 
 
 @kernel(nogil=True)
@@ -67,6 +77,7 @@ def _run(
     stepper: Stepper,
     sites: np.ndarray,
     kinds: np.ndarray,
+    covers: Bools,
     table: Floats,
     weights: Floats,
     paces: Floats,
@@ -79,25 +90,27 @@ def _run(
     plans, totals = np.empty((len(weights), len(rows)), np.int64), np.zeros(len(weights))
     fits, running, actions = np.empty(count, np.bool_), np.empty(count, np.int64), np.zeros(3, ACTION)
     cost, backlog, learnt_at = np.empty(count), np.empty(count), np.zeros(stepper.books.eligible.shape[1])
-    back = np.empty(len(rows))
+    coming = np.empty(count)
     for whale in range(len(weights)):
         reset(stepper)
         own_weights, own_paces = weights[whale], paces[whale]
         for turn, row in enumerate(rows):
             show(stepper, turn, fits, cost)
-            look(clock, turn, running, backlog)
-            live = fits, running, backlog, clock.latency[row.gateway], clock.bandwidth[row.gateway]
-            node, price = auction(sites, table, own_weights, own_paces, row.length, row.response_size, *live)
+            look(clock, stepper.past, stepper.books.plan, turn, running, backlog, coming)
+            live = fits, running, backlog, stepper.latency[row.gateway], stepper.throughput[row.gateway]
+            node, price = auction(
+                sites, table, own_weights, own_paces, row.length, row.input_size + row.response_size, *live
+            )
             if len(draws) and node != UNPLACED:
                 seen = row.arrival - learnt_at[row.tier], row.length, price
                 learnt_at[row.tier] = row.arrival
                 for kind in kinds:
-                    if kind.tier == row.tier and backlog[node] < _SWAMPED * kind.length:
+                    if covers[row.tier, kind.tier] and backlog[node] < _SWAMPED * kind.length:
                         learn(tables, schedule, draws[turn, 2], kind, own_weights, *seen, actions)
                 node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
             plans[whale, turn] = step(stepper, turn, node)
-        finish(clock, plans[whale], back)
+        finish(clock, plans[whale])
         for turn, row in enumerate(rows):
             if plans[whale, turn] != UNPLACED:
-                totals[whale] += back[turn] - row.arrival
+                totals[whale] += clock.jobs[turn].back - row.arrival
     return plans, totals

@@ -58,7 +58,7 @@ class Evaluator:
         admitted = np.sum([(play.plans != UNPLACED).sum(axis=1) for play in plays], axis=0)
         offered = sum(map(len, self._episodes))
         total = np.sum([play.totals for play in plays], axis=0)
-        objective = self._objective.value(total, admitted, offered)
+        objective = total / (np.maximum(admitted, 1) if self._objective.timed else offered)
         # score = -admission weight x the share not admitted - log(objective)
         # The logarithm makes differences of score free of units.
         score = self._admission_weight * (admitted / offered - 1) - np.log(objective + np.finfo(float).tiny)

@@ -13,7 +13,8 @@ from policies.wodrl.tables import Schedule, estimate, new_tables
 from policies.wodrl.whales import Population
 from scenarios.episode import Episode
 from scenarios.model import UNPLACED, Floats
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 S = TypeVar("S", bound=TableSettings)
 
@@ -50,7 +51,7 @@ class _Tabular(Learner[S]):
         problem, table = problem_of(task), estimate(self.tables)
         self._place = problem.placer(table, self.whale)
         # A decision on the side compiles the kernel now, so that it does not count as thinking time.
-        idle = np.zeros(len(task.topology), np.int64), np.zeros(len(task.topology))
+        idle = np.zeros(len(task.topology), np.int64), np.zeros(len(task.topology)), np.zeros(0)
         first = Episode(task.topology, task.requests.take(np.arange(1))).observe(lambda: idle)
         problem.placer(table, self.whale)(*first)
 

@@ -12,12 +12,15 @@ from policies.pricing.market import Market, Rates, opened, relative
 from policies.pricing.pacing import quote, volume
 from policies.wodrl.problem import Learning, Placer, Plays, Problem
 from policies.wodrl.tables import ACTION, Schedule, explore, update
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model.tables import TIERS
+from scenarios.request import Request
 from scenarios.simulation.jit import inner_kernel, kernel
 from scenarios.simulation.stepper import Stepper, reset, show, step
-from scenarios.view import Nodes, Request
+from scenarios.view import Nodes
 
 _RATES = 4  # a whale scales this many `Rates`, and then each tier's price of each resource
+_LEARNT = 2  # an action reads two cells: CPU and memory. The price of GPUs opens at 0
 
 
 class Pricing(Problem):
@@ -25,7 +28,10 @@ class Pricing(Problem):
 
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
         self._topology, self._market = topology, Market.of(topology, expected, horizon)
-        self.cells, self.dimensions = topology.capacity.size, _RATES + len(topology.tiers) * len(RESOURCES)
+        self.cells, self.dimensions = (
+            _LEARNT * len(topology),
+            _RATES + _LEARNT * int(max(len(TIERS), topology.tier.max() + 1)),
+        )
         self.layout = np.c_[topology.tier, [zlib.crc32(name.encode()) for name in topology.names]]
 
     def misfit(self, layout: Ints) -> str | None:
@@ -48,10 +54,12 @@ class Pricing(Problem):
 
     def _decode(self, table: Floats, whales: Floats) -> tuple[Floats, Floats]:
         """Per whale, the opening prices (nodes x resources) and the rates at which they adapt."""
-        prices = relative(-table.reshape(-1, len(RESOURCES)), self._topology.members)
-        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), -1, len(RESOURCES))
+        prices = relative(-table.reshape(-1, _LEARNT), self._topology.members)
+        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), -1, _LEARNT)
         rates = np.array(Rates()[:_RATES]) * 8.0 ** whales[:, :_RATES]
-        return np.ascontiguousarray(prices * scales[:, self._topology.tier]), rates
+        opening = np.zeros((len(whales), *self._topology.capacity.T.shape))
+        opening[..., :_LEARNT] = prices * scales[:, self._topology.tier]
+        return opening, rates
 
     def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
         stepper = Stepper.of(self._topology, requests, timed=False)
@@ -154,11 +162,10 @@ def _run(
             )
             if len(draws) and node != UNPLACED:
                 node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
-                first = volume(market, row.tier, 0, demand, row.duration)
                 volumes = (
-                    first,
+                    volume(market, row.tier, 0, demand, row.duration),
                     volume(market, row.tier, 1, demand, row.duration),
-                )  # an action reads two cells
+                )
                 reward = _learn(
                     tables, schedule, draws[turn, 2], volumes, fits, cost, charge, node, actions, reward
                 )

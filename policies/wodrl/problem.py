@@ -8,7 +8,8 @@ import numpy as np
 
 from policies.wodrl.tables import Schedule, estimate, new_tables
 from scenarios.model import Floats, Ints, Requests, Topology
-from scenarios.view import Nodes, Request
+from scenarios.request import Request
+from scenarios.view import Nodes
 
 Placer = Callable[[Request, Nodes], int]
 """Gives a node's index, or `UNPLACED`."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -24,6 +25,17 @@ def heading(text: str) -> str:
 def label(text: str) -> str:
     """A name as it is compared and shown."""
     return unescape(unicodedata.normalize("NFC", text).strip())
+
+
+def one_of(known: Mapping[str, int]) -> Callable[[str], int]:
+    """For `Cells.codes`: a fixed set of names in lower case, which a file may have in any."""
+
+    def code_of(name: str) -> int:
+        if name.casefold() not in known:
+            raise ValueError(f"is unknown; {suggest(name, filter(None, known))}")
+        return known[name.casefold()]
+
+    return code_of
 
 
 @dataclass
@@ -72,26 +84,34 @@ class Cells:
         self.refuse(too_large, column, f"is beyond the limit of {limits.LARGEST:g}")
         return values + 0.0  # -0 becomes 0
 
-    def labels(self, column: str) -> list[str]:
-        """A column of names, none blank."""
+    def labels(self, column: str, *, blank: bool = False) -> list[str]:
+        """A column of names, none `blank` unless that is allowed."""
         cells = self.columns[column]
         cleaned = {cell: label(cell) for cell in dict.fromkeys(cells)}
         for cell, name in cleaned.items():
-            if not name:
+            if not name and not blank:
                 raise InputError(f"{self.place(cells.index(cell))}: {column} is empty")
             if any(unicodedata.category(letter) == "Cc" for letter in name):
                 raise self.error(cells.index(cell), column, "holds a line break or other control character")
         return list(map(cleaned.__getitem__, cells))
 
-    def codes(self, column: str, known: Mapping[str, int], *, any_case: bool = False) -> Ints:
-        """A column of names, as their numbers in `known`."""
-        names = self.labels(column)
-        code = {}
+    def codes(self, column: str, code_of: Callable[[str], int], *, blank: bool = False) -> Ints:
+        """A column of names, as their numbers. `code_of` raises ValueError with the cause."""
+        names, code = self.labels(column, blank=blank), {}
         for name in dict.fromkeys(names):
-            if (key := name.casefold() if any_case else name) not in known:
-                raise self.error(names.index(name), column, f"is unknown; {suggest(name, known)}")
-            code[name] = known[key]
+            try:
+                code[name] = code_of(name)
+            except ValueError as cause:
+                raise self.error(names.index(name), column, str(cause)) from None
         return np.fromiter(map(code.__getitem__, names), np.int64, len(names))
+
+    def either(self, column: str) -> np.ndarray:
+        """A column that may hold numbers or text, read as both. Only the whole table can tell which."""
+        both = np.zeros(len(self), [("text", object), ("number", float), ("is_number", bool)])
+        both["text"] = [label(cell) for cell in self.columns[column]]
+        with suppress(InputError):
+            both["number"], both["is_number"] = self.numbers(column, infinite=True, signed=True), True
+        return both
 
     def _parse(self, row: int, column: str) -> float:
         try:

@@ -3,10 +3,9 @@
 from scenarios.model.arrays import Bools, Floats, Ints, Table, frozen, stream
 from scenarios.model.objective import Objective
 from scenarios.model.scenario import Scenario
-from scenarios.model.tables import RESOURCES, UNPLACED, Requests, Topology
+from scenarios.model.tables import UNPLACED, Requests, Topology
 
 __all__ = [
-    "RESOURCES",
     "UNPLACED",
     "Bools",
     "Floats",

@@ -1,53 +1,80 @@
 """What a scenario asks a policy to minimise. Nothing else looks at an objective's name."""
 
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 
-from scenarios.model.arrays import Floats, Ints
+from scenarios.model.arrays import Floats
+
+_ESTIMATES: dict[str, Callable[[Any, float, float], Floats]] = {
+    "cost": lambda nodes, elapsed, longest: nodes.cost,
+    "response_time": lambda nodes, elapsed, longest: np.minimum(nodes.expected_time, longest),
+    "energy": lambda nodes, elapsed, longest: nodes.energy,
+    "device_energy": lambda nodes, elapsed, longest: nodes.device_energy,
+    "late": lambda nodes, elapsed, longest: nodes.late,
+    "makespan": lambda nodes, elapsed, longest: elapsed + np.minimum(nodes.expected_time, longest),
+}
+TERMS = tuple(_ESTIMATES)
+"""Each is a mean over the admitted requests, apart from `makespan`."""
+
+_SHOWN_AS = {term: f"{term}_mean" for term in TERMS} | {"late": "late_rate", "makespan": "makespan"}
 
 
-class Objective(str, ABC):
-    """It is also its own name, so `task.objective == "cost"` holds."""
+class Objective(str):
+    """Weights on some of the `TERMS`. It is also its own name, so `task.objective == "cost"` holds."""
 
-    timed: ClassVar[bool]  # whether it depends on the clock, and not on the ledger alone
-    headline: ClassVar[tuple[str, ...]]  # the metrics that tables lead with
+    weights: dict[str, float]
 
-    @abstractmethod
-    def estimate(self, nodes: Any) -> Floats:
-        """Per node, what the request on offer would add."""
+    def __new__(cls, given: str | Mapping[Any, float]) -> Self:
+        if isinstance(given, cls):
+            return given
+        asked = {given: 1.0} if isinstance(given, str) else given
+        weights = {term: float(asked[term]) for term in sorted(asked, key=TERMS.index) if asked[term]}
+        name = " + ".join(term if weight == 1 else f"{weight!r} {term}" for term, weight in weights.items())
+        objective = super().__new__(cls, name)
+        objective.weights = weights
+        return objective
 
-    @abstractmethod
-    def value(self, total: Floats, admitted: Ints, offered: int) -> Floats:
-        """The objective of whole runs, from its sum over their requests."""
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.weights,)
+
+    @property
+    def timed(self) -> bool:
+        """Whether it depends on the clock, and not on the ledger alone."""
+        return self.weights.keys() != {"cost"}
+
+    @property
+    def of_the_papers(self) -> bool:
+        """Whether it is cost alone or response time alone, which is what the built-in learners can learn."""
+        return self.weights.keys() in ({"cost"}, {"response_time"})
+
+    @property
+    def headline(self) -> tuple[str, ...]:
+        """The metrics that tables lead with."""
+        if not self.timed:
+            return "admission_gap", "cost_gap", "cost", "response_time_mean"
+        if self.of_the_papers:
+            return "admission_gap", "response_time_mean", "response_time_p95", "cost_gap"
+        return "admission_gap", "objective_value", *(_SHOWN_AS[term] for term in self.weights)
+
+    @property
+    def written(self) -> str | dict[str, float]:
+        """As a scenario file has it."""
+        return str(self) if self in TERMS else self.weights
+
+    def estimate(self, nodes: Any, elapsed: float, longest: float) -> Floats:
+        """Per node, for a request that arrives `elapsed` after the start and is dropped after `longest`."""
+        return self.value({term: _ESTIMATES[term](nodes, elapsed, longest) for term in self.weights})
+
+    def value(self, terms: Mapping[str, Any]) -> Any:
+        """objective = the sum of weight x term, for one request or for a run."""
+        return sum(weight * terms[term] for term, weight in self.weights.items())
 
     def reward(self, request: Any, nodes: Any) -> Floats:
         """Per node: a half for admitting, and up to a half more for being near the best eligible node."""
-        return 0.5 + 0.5 * merit(self.estimate(nodes), nodes.eligible)
-
-
-class Cost(Objective):
-    timed, headline = False, ("admission_gap", "cost_gap", "cost", "response_time_mean")
-
-    def estimate(self, nodes: Any) -> Floats:
-        return nodes.cost
-
-    def value(self, total: Floats, admitted: Ints, offered: int) -> Floats:
-        return total / offered
-
-
-class ResponseTime(Objective):
-    timed, headline = True, ("admission_gap", "response_time_mean", "response_time_p95", "cost_gap")
-
-    def estimate(self, nodes: Any) -> Floats:
-        return nodes.response_time
-
-    def value(self, total: Floats, admitted: Ints, offered: int) -> Floats:
-        return total / np.maximum(admitted, 1)
-
-
-OBJECTIVES: dict[str, Objective] = {each: each for each in (Cost("cost"), ResponseTime("response_time"))}
+        guess = nodes.response_time if self.timed and self.of_the_papers else nodes.objective
+        return 0.5 + 0.5 * merit(guess, nodes.eligible)
 
 
 def merit(estimate: Floats, eligible: np.ndarray) -> Floats:

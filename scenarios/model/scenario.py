@@ -22,8 +22,17 @@ class Scenario:
     inputs: Mapping[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: tuple[str, ...] = ()  # what an import left out or had to generate
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "objective", Objective(self.objective))
+        object.__setattr__(self, "topology", self.topology.under(objective=self.objective))
+
+    @property
+    def start(self) -> float:
+        """When time starts, for makespan, energy and utilisation."""
+        return self.topology.start_of(self.requests)
+
     @property
     def digest(self) -> str:
         """SHA-256 of all that a policy meets, its own settings aside."""
         tables = self.topology.digest, self.requests.digest, self.training_requests.digest
-        return hashlib.sha256(repr((tables, self.seed, self.objective)).encode()).hexdigest()
+        return hashlib.sha256(repr((tables, self.seed, self.topology.conditions)).encode()).hexdigest()

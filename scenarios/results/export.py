@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,33 +10,39 @@ import numpy as np
 
 from scenarios.files.atomic import replacing
 from scenarios.files.writing import write_csv
-from scenarios.model import Requests, Scenario, Table, Topology, columns
-from scenarios.model.tables import NODES, PATHS, REQUESTS
+from scenarios.model import UNPLACED, Ints, Requests, Scenario, Table, Topology, columns
+from scenarios.model.network import LINKS, Links
+from scenarios.model.tables import NODES, PATHS, QUEUES, REQUESTS, UNLIMITED
 from scenarios.sources.schema import VERSION
 
+_REQUESTS = ("requests", "training_requests")
 
-def nodes_table(topology: Topology) -> Table:
-    labels = {
-        "name": np.array(topology.names, object),
-        "tier": np.array(topology.tiers, object)[topology.tier],
+
+def tables_of(scenario: Scenario) -> dict[str, Callable[[], Table]]:
+    """The maker of each table that a scenario has, by its key. A blank stands for no limit."""
+    topology = scenario.topology
+    makers: dict[str, Callable[[], Table]] = {
+        "nodes": partial(_nodes, topology),
+        "paths": partial(_paths, topology),
     }
-    return labels | _numbers(topology, NODES)
-
-
-def paths_table(topology: Topology) -> Table:
-    gateway, node = topology.route.nonzero()
-    labels = {"gateway": np.array(topology.gateways, object)[gateway], "node": topology.node_names(node)}
-    return labels | {name: matrix[gateway, node] for name, matrix in _numbers(topology, PATHS).items()}
+    if topology.links:
+        makers["links"] = partial(_links, topology.links)
+    if topology.factors is not None:
+        makers["slowdown"] = partial(_slowdown, topology)
+    return makers | {key: partial(requests_table, topology, getattr(scenario, key)) for key in _REQUESTS}
 
 
 def requests_table(topology: Topology, requests: Requests) -> Table:
-    """`duration` is NaN where there is none."""
-    gateway = np.array(topology.gateways, object)[requests.gateway]
-    table = {"gateway": gateway, "tier": np.array(topology.tiers, object)[requests.tier]}
+    table = {
+        "gateway": _named(topology.gateways, requests.gateway),
+        "tier": _named(topology.tiers, requests.tier),
+    }
     table |= _numbers(requests, REQUESTS)
-    if requests.instance_key.any():
+    if requests.uses("kind"):
+        table["kind"] = _named(topology.kinds, requests.kind)
+    if requests.uses("instance_key"):
         table["instance_key"] = requests.instance_key.astype(np.int64)
-    return table | {"duration": np.where(np.isinf(requests.duration), np.nan, requests.duration)}
+    return table | dict(requests.extra)
 
 
 def scenario_file(scenario: Scenario) -> str:
@@ -58,24 +64,36 @@ def write_scenario(scenario: Scenario, folder: Path) -> Path:
 
 def _tables(scenario: Scenario) -> dict[str, tuple[str, Callable[[], Table]]]:
     """By key, each table's file name and its maker."""
-    topology = scenario.topology
-    tables: dict[str, tuple[str, Callable[[], Table]]] = {
-        "nodes": (topology.digest, partial(nodes_table, topology)),
-        "paths": (topology.digest, partial(paths_table, topology)),
-    }
-    for key in ["requests"] + ["training_requests"] * (not scenario.in_sample):
-        if len(requests := getattr(scenario, key)):
-            tables[key] = _requests_digest(topology, requests), partial(requests_table, topology, requests)
-    return {key: (f"{key}-{digest[:12]}.csv", table) for key, (digest, table) in tables.items()}
+    topology, makers = scenario.topology, tables_of(scenario)
+    digests = dict.fromkeys(makers, topology.digest)
+    if topology.links or not (topology.route & (topology.bandwidth < UNLIMITED)).any():
+        del digests["paths"]
+    for key in _REQUESTS:
+        requests = getattr(scenario, key)
+        labels = topology.gateways, topology.tiers, topology.kinds
+        digests[key] = _digest(
+            labels, requests.digest, hashlib.sha256(requests.instance_key.tobytes()).digest()
+        )
+    if scenario.in_sample or not len(scenario.training_requests):
+        del digests["training_requests"]
+    return {key: (f"{key}-{digest[:12]}.csv", makers[key]) for key, digest in digests.items()}
 
 
 def _yaml(scenario: Scenario) -> str:
     """JSON values are YAML values, and quote all text."""
+    topology, conditions = scenario.topology, scenario.topology.conditions
+    gateways = np.flatnonzero(topology.own != UNPLACED)
     document = {
-        "version": VERSION,
+        # Only version 1 can say that a gateway does not reach the node that has its name.
+        "version": VERSION if topology.route[gateways, topology.own[gateways]].all() else 1,
         "name": scenario.name,
         "seed": scenario.seed,
-        "objective": str(scenario.objective),
+        "objective": scenario.objective.written,
+        "overdue": "drop" if conditions.drops else "finish",
+        "start": conditions.start,
+        "view": {"delay": conditions.delay, "hide": conditions.hidden},
+        "extra": list(dict.fromkeys([*scenario.requests.extra, *topology.extra])),
+        "gateways": topology.gateways,
         **{key: file for key, (file, _) in _tables(scenario).items()},
         "policies": scenario.settings,
     }
@@ -84,15 +102,43 @@ def _yaml(scenario: Scenario) -> str:
     )
 
 
-def _requests_digest(topology: Topology, requests: Requests) -> str:
-    return _digest(
-        topology.gateways, requests.digest, hashlib.sha256(requests.instance_key.tobytes()).digest()
-    )
-
-
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def _numbers(table: Topology | Requests, layout: columns.Layout) -> Table:
-    return {name: getattr(table, name) for name in columns.numbers(layout)}
+def _nodes(topology: Topology) -> Table:
+    table = {"name": np.array(topology.names, object), "tier": _named(topology.tiers, topology.tier)}
+    queue = {"queue": _named(QUEUES, topology.queue)} if topology.uses("queue") else {}
+    return table | _numbers(topology, NODES) | queue | dict(topology.extra)
+
+
+def _paths(topology: Topology) -> Table:
+    """Without a gateway's way to its own machine, where that has no travel."""
+    gateway, node = (topology.route & (topology.bandwidth < UNLIMITED)).nonzero()
+    labels = {"gateway": _named(topology.gateways, gateway), "node": topology.node_names(node)}
+    return labels | {name: getattr(topology, name)[gateway, node] for name in columns.numbers(PATHS)}
+
+
+def _links(links: Links) -> Table:
+    return dict(zip(("from", "to"), np.array(links.ends, object).T, strict=True)) | _numbers(links, LINKS)
+
+
+def _slowdown(topology: Topology) -> Table:
+    """A kind that is never slowed keeps one row, which tells that the table was meant for it."""
+    shown = topology.slowdown != 1
+    shown[1:, 0] |= ~shown[1:].any(axis=1)
+    kind, node = shown.nonzero()
+    return {
+        "kind": _named(topology.kinds, kind),
+        "node": topology.node_names(node),
+        "factor": topology.slowdown[shown],
+    }
+
+
+def _named(names: Sequence[str], codes: Ints) -> np.ndarray:
+    return np.array(names, object)[codes]
+
+
+def _numbers(table: columns.Columns, layout: columns.Layout) -> Table:
+    names = (name for name in columns.numbers(layout) if layout[name].since == 1 or table.uses(name))
+    return {name: np.where((values := getattr(table, name)) >= UNLIMITED, np.nan, values) for name in names}

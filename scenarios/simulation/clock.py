@@ -1,8 +1,6 @@
-"""Exact processor sharing, as Numba kernels.
+"""The event simulation, as Numba kernels: a request crosses its route's links, runs, and crosses them back.
 
-Each node keeps a virtual time: the MI that one job present throughout would have received. A job ends when
-that reaches its value at the job's landing plus the job's length, so an event costs O(log jobs).
-Jobs wait in skew heaps threaded through the `jobs` array: first by landing time, then by virtual end.
+The clock follows a plan, by turn, that others fill in. It does no work until it is asked to `catch_up`.
 """
 
 from typing import NamedTuple
@@ -10,147 +8,261 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
-from scenarios.model.tables import REQUESTS
+from scenarios.model.columns import numbers
+from scenarios.model.tables import NAMED, REQUESTS
+from scenarios.simulation.events import ALARM, DEADLINE, END, EVENT, LANDING, is_due, schedule, take
 from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.stations import (
+    GONE,
+    JOB,
+    NONE,
+    SERVED,
+    TRAVELLING,
+    WAITING,
+    enqueue,
+    next_end,
+    pop,
+    settle,
+    stations_of,
+)
 from scenarios.simulation.timing import INSTANT, travel
 
-_NONE = -1
-ROW = np.dtype([(name, "i8" if each.text else "f8") for name, each in REQUESTS.items() if not each.internal])
-JOB = np.dtype([("key", "f8"), ("left", "i8"), ("right", "i8"), ("length", "f8"), ("done", "f8")])
-SERVER = np.dtype(
-    [(name, "f8") for name in ("mips", "now", "virtual", "backlog", "busy_time", "next_event")]
-    + [(name, "i8") for name in ("travelling", "working", "sharing", "running")]
-)
+ROW = np.dtype([(name, "i8") for name in NAMED] + [(name, "f8") for name in numbers(REQUESTS)])
+STATE = np.dtype([(name, "i8") for name in ("sent", "ended", "drops", "hides", "linked")] + [("delay", "f8")])
 
 
 class Clock(NamedTuple):
     """Its arrays over requests are by turn."""
 
     rows: np.ndarray  # ROW records
-    latency: Floats  # as in `Topology`
-    bandwidth: Floats
-    jobs: np.ndarray  # JOB records; `done` is when the work ended
-    servers: np.ndarray  # SERVER records
+    jobs: np.ndarray  # JOB records
+    stations: np.ndarray  # STATION records
+    events: np.ndarray
+    state: np.ndarray  # one STATE record
+    ended: Ints  # the turns whose response is back or that were dropped, in that order
+    paths: Floats  # gateways x nodes x 2: latency and bandwidth; with links, a route's `first` and `hops`
+    channels: Ints  # as in `Routes`
+    slowdown: Floats  # kinds x nodes
+    own: Ints  # per gateway, its own machine
 
     @classmethod
     def of(cls, topology: Topology, requests: Requests, running: bool = True) -> "Clock":
         """One that is not `running` has only the rows."""
-        rows, servers = np.empty(len(requests), ROW), np.zeros(len(topology), SERVER)
+        rows, conditions, count = np.empty(len(requests), ROW), topology.conditions, len(requests) * running
         for name in ROW.names or ():
             rows[name] = getattr(requests, name)[requests.order]
-        servers["mips"] = topology.mips
-        clock = cls(rows, topology.latency, topology.bandwidth, np.zeros(len(rows) * running, JOB), servers)
+        state = np.array(
+            [(0, 0, conditions.drops, conditions.hides_slowdown, bool(topology.links), conditions.delay)],
+            STATE,
+        )
+        # A request has a movement and a deadline pending, and sets an alarm as it lands and as it leaves.
+        run = np.zeros(count, JOB), stations_of(topology), np.empty(4 * count + 2, EVENT), state
+        clock = cls(rows, *run, np.empty(count, np.int64), *topology.ways, topology.slowdown, topology.own)
         rewind(clock)
         return clock
 
 
 @inner_kernel
 def rewind(clock: Clock) -> None:
-    """Make every node idle, at time 0."""
+    """Go back to time 0, with every station idle."""
+    clock.events[0].rank = clock.state[0].sent = clock.state[0].ended = 0
     for job in clock.jobs:
-        job.done = np.nan
-    for server in clock.servers:
-        server.now = server.virtual = server.backlog = server.busy_time = 0.0
-        server.sharing = server.running = 0
-        server.next_event, server.travelling, server.working = np.inf, _NONE, _NONE
+        job.done = job.back = np.nan
+        job.energy = job.device_energy = 0.0
+        job.dropped = 0
+    for station in clock.stations:
+        station.now = station.virtual = station.busy_time = 0.0
+        station.backlog = station.coming = station.lengths = station.coming_lengths = 0.0
+        station.alarm, station.serving, station.running, station.head = np.inf, 0, 0, NONE
 
 
 @inner_kernel
-def send(clock: Clock, turn: int, node: int) -> None:
-    """Send an admitted request on its way: it lands at arrival + latency."""
-    row, server = clock.rows[turn], clock.servers[node]
-    landing = row.arrival + clock.latency[row.gateway, node]
-    clock.jobs[turn].length = row.length
-    server.travelling = _push(clock.jobs, server.travelling, turn, landing)
-    server.running += 1
-    server.backlog += row.length
-    server.next_event = min(server.next_event, landing)
+def catch_up(clock: Clock, plan: Ints, decided: int, time: float) -> None:
+    """Move on to `time`. Each of the first `decided` turns is an event at its arrival, after those due."""
+    state = clock.state[0]
+    while True:
+        sends = state.sent < decided and clock.rows[state.sent].arrival <= time + INSTANT
+        until = (clock.rows[state.sent].arrival if sends else time) + INSTANT
+        while is_due(clock.events, until):
+            _happen(clock, *take(clock.events))
+        if not sends:
+            return
+        if plan[state.sent] != UNPLACED:
+            _send(clock, state.sent, plan[state.sent])
+        state.sent += 1
 
 
 @inner_kernel
-def look(clock: Clock, turn: int, running: Ints, backlog: Floats) -> None:
-    """Move every node on to a turn's arrival, and fill in `running` and `backlog`."""
-    time = clock.rows[turn].arrival
-    for node in range(len(running)):
-        server = clock.servers[node]
-        while server.next_event <= time + INSTANT:
-            _step(clock.jobs, server)
-        worked = max(time - server.now, 0.0) * server.mips if server.sharing else 0.0
-        running[node], backlog[node] = server.running, max(server.backlog - worked, 0.0)
+def load_of(clock: Clock, index: int, time: float) -> tuple[int, float, float]:
+    """A station's requests, their work, and the part of it that is on its way, as a policy may see them."""
+    station = clock.stations[index]
+    if clock.state[0].hides and index < clock.slowdown.shape[1]:  # how fast work drains would give it away
+        return station.running, max(station.lengths, 0.0), max(station.coming_lengths, 0.0)
+    worked = max(time - station.now, 0.0) * station.speed * min(station.serving, station.cores)
+    return station.running, max(station.backlog - worked, 0.0), max(station.coming, 0.0)
 
 
 @inner_kernel
-def finish(clock: Clock, plan: Ints, back: Floats) -> None:
-    """Run until all work is done, and fill in when each response is `back`; NaN where there is none."""
-    for server in clock.servers:
-        while server.running:
-            _step(clock.jobs, server)
-    for turn, node in enumerate(plan):
-        back[turn] = np.nan
-        if node != UNPLACED:
-            # back = done + latency + response size / bandwidth
-            row = clock.rows[turn]
-            latency, bandwidth = clock.latency[row.gateway, node], clock.bandwidth[row.gateway, node]
-            back[turn] = clock.jobs[turn].done + (travel(latency, bandwidth, row.response_size) - latency)
-
-
-@inner_kernel
-def _step(jobs: np.ndarray, server: np.record) -> None:
-    """Handle one node's next event: a job ends, or else one lands."""
-    ends = server.sharing > 0 and _next_end(jobs, server) <= server.next_event
-    if server.sharing:
-        elapsed = max(server.next_event - server.now, 0.0)
-        # d(virtual) / dt = mips / the number of jobs that share the processor
-        server.virtual += elapsed * server.mips / server.sharing
-        server.backlog -= elapsed * server.mips
-        server.busy_time += elapsed
-    server.now = max(server.now, server.next_event)
-    if ends:
-        job = jobs[server.working]
-        job.done = server.now
-        server.working = _merge(jobs, job.left, job.right)
-        server.sharing -= 1
-        server.running -= 1
-        if not server.sharing:
-            server.virtual = 0.0
-        if not server.running:
-            server.backlog = 0.0
+def _happen(clock: Clock, time: float, kind: int, subject: int) -> None:
+    if kind == ALARM:
+        station = clock.stations[subject]
+        if station.alarm == time:  # otherwise it has been set again since
+            _end(clock, pop(clock.jobs, station), time)
+    elif clock.jobs[subject].state == GONE:
+        pass
+    elif kind == END:
+        _end(clock, subject, time)
+    elif kind == LANDING:
+        _land(clock, subject, time)
     else:
-        landed = server.travelling
-        server.travelling = _merge(jobs, jobs[landed].left, jobs[landed].right)
-        server.working = _push(jobs, server.working, landed, server.virtual + jobs[landed].length)
-        server.sharing += 1
-    server.next_event = _next_end(jobs, server) if server.sharing else np.inf
-    if server.travelling != _NONE:
-        server.next_event = min(server.next_event, jobs[server.travelling].key)
+        _drop(clock, subject)
 
 
 @inner_kernel
-def _next_end(jobs: np.ndarray, server: np.record) -> float:
-    return server.now + max(jobs[server.working].key - server.virtual, 0.0) * server.sharing / server.mips
+def _send(clock: Clock, turn: int, node: int) -> None:
+    row, job, path = clock.rows[turn], clock.jobs[turn], clock.paths[clock.rows[turn].gateway, node]
+    job.node, job.stage, job.state, job.first, job.hops, way_out = node, 0, TRAVELLING, 0, 0, 0.0
+    if clock.state[0].linked:
+        job.first, job.hops = int(path[0]), int(path[1])
+    else:
+        way_out = path[0] + row.input_size / path[1]
+    for stage in range(job.hops + 1):
+        _expect(clock, turn, stage, 1)
+    schedule(clock.events, row.arrival + way_out, LANDING, turn)
+    if clock.state[0].drops and row.deadline < np.inf:
+        # A response that is back at the deadline, but for rounding, comes first.
+        schedule(clock.events, row.arrival + row.deadline + INSTANT / 2, DEADLINE, turn)
 
 
 @inner_kernel
-def _push(jobs: np.ndarray, root: int, job: int, key: float) -> int:
-    jobs[job].key, jobs[job].left, jobs[job].right = key, _NONE, _NONE
-    return _merge(jobs, root, job)
+def _land(clock: Clock, turn: int, time: float) -> None:
+    job = clock.jobs[turn]
+    if job.stage > 2 * job.hops:
+        _conclude(clock, turn, time)
+        return
+    index, job.work = _stop(clock, turn, job.stage)
+    station = clock.stations[index]
+    settle(station, time)
+    if job.stage > job.hops:  # a response is not expected
+        _expect(clock, turn, job.stage, 1)
+    station.coming -= job.work
+    station.coming_lengths -= clock.rows[turn].length
+    job.state = WAITING if station.fifo else SERVED
+    station.serving += not station.fifo
+    enqueue(clock.jobs, station, turn)
+    _serve(clock, index)
 
 
 @inner_kernel
-def _merge(jobs: np.ndarray, first: int, second: int) -> int:
-    """The root of the union of two skew heaps."""
-    root = tail = _NONE
-    while first != _NONE and second != _NONE:
-        if jobs[second].key < jobs[first].key:
-            first, second = second, first
-        if tail == _NONE:
-            root = first
-        else:
-            jobs[tail].left = first
-        tail, first = first, jobs[first].right
-        jobs[tail].right = jobs[tail].left
-    rest = second if first == _NONE else first
-    if tail == _NONE:
-        return rest
-    jobs[tail].left = rest
-    return root
+def _end(clock: Clock, turn: int, time: float) -> None:
+    """A station has served a request, which travels on."""
+    row, job = clock.rows[turn], clock.jobs[turn]
+    station = clock.stations[_stop(clock, turn, job.stage)[0]]
+    settle(station, time)
+    job.state, onward = TRAVELLING, station.latency
+    _leave(clock, turn, True, 0.0)
+    if job.stage == job.hops:
+        job.done = station.now
+        if not clock.state[0].linked:  # way back = latency + response size / bandwidth
+            path = clock.paths[row.gateway, job.node]
+            onward = travel(path[0], path[1], row.response_size) - path[0]
+    job.stage += 1
+    schedule(clock.events, station.now + onward, LANDING, turn)
+
+
+@inner_kernel
+def _drop(clock: Clock, turn: int) -> None:
+    """A request leaves whatever queue, link or processor it is in, at its deadline."""
+    row, job = clock.rows[turn], clock.jobs[turn]
+    time, was = row.arrival + row.deadline, job.state
+    job.dropped = 1
+    _conclude(clock, turn, time)
+    if was != TRAVELLING:
+        station = clock.stations[_stop(clock, turn, job.stage)[0]]
+        settle(station, time)
+        left = job.work
+        if was == SERVED:
+            left = (
+                job.work - (station.now - job.began) * station.speed
+                if station.fifo
+                else job.key - station.virtual
+            )
+        _leave(clock, turn, was == SERVED, min(max(left, 0.0), job.work))
+    for stage in range(job.stage + (was != TRAVELLING), job.hops + 1):
+        _expect(clock, turn, stage, -1)
+
+
+@inner_kernel
+def _leave(clock: Clock, turn: int, was_served: bool, left: float) -> None:
+    """A request leaves its station, which has been settled, with this much of its work undone."""
+    row, job = clock.rows[turn], clock.jobs[turn]
+    index = _stop(clock, turn, job.stage)[0]
+    station = clock.stations[index]
+    # energy = one core's power above idle x the work done / speed
+    energy = station.power * (job.work - left) / station.speed
+    job.energy += energy
+    if (index == clock.own[row.gateway]) if job.stage == job.hops else job.stage in (0, 2 * job.hops):
+        job.device_energy += energy
+    station.serving -= was_served
+    station.running -= 1
+    station.backlog -= left
+    station.lengths -= row.length
+    _tidy(station)
+    _serve(clock, index)
+
+
+@inner_kernel
+def _serve(clock: Clock, index: int) -> None:
+    """After any change: fill a station's free cores from its queue, or set its alarm anew."""
+    station, jobs = clock.stations[index], clock.jobs
+    if not station.fifo:
+        station.alarm = next_end(jobs, station)
+        if station.alarm < np.inf:
+            schedule(clock.events, station.alarm, ALARM, index)
+        return
+    while station.head != NONE and station.serving < station.cores:
+        turn = pop(jobs, station)
+        if jobs[turn].state == WAITING:
+            jobs[turn].state, jobs[turn].began = SERVED, station.now
+            station.serving += 1
+            schedule(clock.events, station.now + jobs[turn].work / station.speed, END, turn)
+
+
+@inner_kernel
+def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
+    """Count a request as on its way to one of its stations, or no longer so."""
+    index, work = _stop(clock, turn, stage)
+    station = clock.stations[index]
+    station.running += sign
+    station.backlog += sign * work
+    station.coming += sign * work
+    station.lengths += sign * clock.rows[turn].length
+    station.coming_lengths += sign * clock.rows[turn].length
+    _tidy(station)
+
+
+@inner_kernel
+def _stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
+    """The station at one stage of a request's journey, and its work there in MI or Gb."""
+    row, job, nodes = clock.rows[turn], clock.jobs[turn], clock.slowdown.shape[1]
+    if stage == job.hops:
+        return job.node, row.length * clock.slowdown[row.kind, job.node]
+    if stage < job.hops:
+        return nodes + clock.channels[job.first + stage], row.input_size
+    return nodes + (clock.channels[job.first + 2 * job.hops - stage] ^ 1), row.response_size
+
+
+@inner_kernel
+def _conclude(clock: Clock, turn: int, time: float) -> None:
+    clock.jobs[turn].state, clock.jobs[turn].back = GONE, time
+    clock.ended[clock.state[0].ended] = turn
+    clock.state[0].ended += 1
+
+
+@inner_kernel
+def _tidy(station: np.record) -> None:
+    """Sums that must be zero are made so, so that rounding never builds up."""
+    if not station.serving:
+        station.virtual = 0.0
+    if not station.running:
+        station.backlog = station.coming = station.lengths = station.coming_lengths = 0.0

@@ -10,13 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
+from scenarios.model.tables import UNLIMITED
 
 TOLERANCE = 1e-9
 """Room is judged to this share of a node's capacity."""
-
-_COUNT = len(RESOURCES)
-AXIS = tuple(range(_COUNT))
 
 
 class Outcome(IntEnum):
@@ -29,12 +27,12 @@ class Outcome(IntEnum):
     NO_ROOM = 4
 
 
-def eq1(demand: Any, prices: Any, response_size: Any, network_cost: Any) -> Any:
-    """Eq. 1: cost = the sum over resources of demand x price, plus response size x network cost."""
+def eq1(demand: Any, prices: Any, size: Any, network_cost: Any) -> Any:
+    """Eq. 1: cost = the sum over resources of demand x price, plus Gb out and back x network cost."""
     cost = demand[0] * prices[0]
-    for resource in range(1, _COUNT):
+    for resource in range(1, len(demand)):
         cost = cost + demand[resource] * prices[resource]
-    return cost + response_size * network_cost
+    return cost + size * network_cost
 
 
 def room(capacity: Any) -> Any:
@@ -45,27 +43,33 @@ def room(capacity: Any) -> Any:
 def has_room(demand: Any, left: Any) -> Any:
     """Eqs. 2-3 for one more request: demand <= the `room` that is left, for every resource."""
     fits = demand[0] <= left[0]
-    for resource in range(1, _COUNT):
+    for resource in range(1, len(demand)):
         fits &= demand[resource] <= left[resource]
     return fits
+
+
+def share(amount: Floats, capacity: Floats) -> Floats:
+    """amount / capacity; 0 where there is none of the resource, or no limit on it."""
+    limited = (capacity > 0) & (capacity < UNLIMITED)
+    return np.divide(amount, capacity, out=np.zeros(np.broadcast(amount, capacity).shape), where=limited)
 
 
 def cost_matrix(topology: Topology, requests: Requests) -> Floats:
     """requests x nodes: Eq. 1 for every pair, eligible or not."""
     network_cost = topology.network_cost[requests.gateway]
-    return eq1(requests.demand[..., None], topology.prices, requests.response_size[:, None], network_cost)
+    return eq1(requests.demand(topology)[..., None], topology.prices, requests.size[:, None], network_cost)
 
 
 def candidates(topology: Topology, requests: Requests) -> Bools:
     """requests x nodes: the request would fit if the node were empty."""
-    fits_alone = has_room(requests.demand[..., None], room(topology.capacity))
+    fits_alone = has_room(requests.demand(topology)[..., None], room(topology.capacity))
     return topology.eligible[requests.gateway, requests.tier] & fits_alone
 
 
 def cost_parts(topology: Topology, requests: Requests, plan: Ints) -> Floats:
     """(resources + 1) x requests: the terms of Eq. 1 under a plan, the network's last; 0 if not admitted."""
-    network = requests.response_size * topology.network_cost[requests.gateway, plan]
-    return np.vstack([requests.demand * topology.prices[:, plan], network]) * (plan != UNPLACED)
+    network = requests.size * topology.network_cost[requests.gateway, plan]
+    return np.vstack([requests.demand(topology) * topology.prices[:, plan], network]) * (plan != UNPLACED)
 
 
 class Books(NamedTuple):
@@ -85,7 +89,7 @@ class Books(NamedTuple):
         order, count = requests.order, len(requests)
         rows = np.argsort(requests.release, kind="stable")
         first = np.searchsorted(requests.release[rows], np.minimum(np.arange(count + 1) + 1, count))
-        turns = requests.demand.T[order].copy(), requests.gateway[order], requests.tier[order]
+        turns = requests.demand(topology).T[order].copy(), requests.gateway[order], requests.tier[order]
         return cls(
             np.full(count, UNPLACED),
             room(topology.capacity),
@@ -102,19 +106,20 @@ def book(books: Books, turn: int, node: int, offset: int) -> int:
     Returns where it was admitted. The node's room is at `offset + node`, for books that keep several shares.
     """
     plan, left, demand, gateway, tier, eligible, ending, first = books
+    resources = range(len(left))
     if node != UNPLACED and eligible[gateway[turn], tier[turn], node]:  # Eq. 4
         node += offset
-        for resource in AXIS:  # Eqs. 2-3
+        for resource in resources:  # Eqs. 2-3
             if demand[turn, resource] > left[resource, node]:
                 break
         else:
             plan[turn] = node
-            for resource in AXIS:
+            for resource in resources:
                 left[resource, node] -= demand[turn, resource]
     if first[turn] != first[turn + 1]:
         for ended in ending[first[turn] : first[turn + 1]]:
             if plan[ended] != UNPLACED:
-                for resource in AXIS:
+                for resource in resources:
                     left[resource, plan[ended]] += demand[ended, resource]
     return plan[turn]
 

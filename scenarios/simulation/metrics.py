@@ -1,15 +1,15 @@
-"""The metrics of both papers, from the two halves of a run."""
+"""The metrics, from the two halves of a run."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from scenarios.model import RESOURCES, UNPLACED, Bools, Floats, Requests, Scenario, Table
-from scenarios.simulation.ledger import Outcome, cost_parts
-from scenarios.simulation.timing import Played, travel
+from scenarios.model import UNPLACED, Bools, Floats, Requests, Scenario, Table
+from scenarios.simulation.ledger import Outcome, cost_parts, share
+from scenarios.simulation.timing import Played, is_late, travel
 
-UNFINISHED = "unfinished"
+UNFINISHED, DROPPED = "unfinished", "dropped"
 REASONS = tuple(outcome.name.lower() for outcome in Outcome if outcome != Outcome.ADMITTED)
 _PERCENTILES = (50, 90, 95, 99)
 
@@ -18,67 +18,87 @@ def summarise(scenario: Scenario, played: Played) -> dict[str, Any]:
     """One flat row. A mean over nothing is NaN."""
     topology, requests, booking, timing = scenario.topology, scenario.requests, played.booking, played.timing
     admitted, finished = booking.plan != UNPLACED, ~np.isnan(timing.response_time)
-    parts = cost_parts(topology, requests, booking.plan)
-    nodes = per_node(scenario, played)
-    row: dict[str, Any] = {
+    parts, terms = cost_parts(topology, requests, booking.plan), _terms(scenario, played)
+    nodes, makespan = per_node(scenario, played), timing.end - scenario.start
+    means = {term: _mean(values[finished if term != "cost" else admitted]) for term, values in terms.items()}
+    powers = topology.busy_power - topology.idle_power
+    link_energy = (
+        float(np.repeat(topology.links.power, 2) @ timing.busy_time[len(topology) :])
+        if topology.links
+        else 0.0
+    )
+    return {
         "requests": len(requests),
         "admitted": booking.admitted,
         "unfinished": int((admitted & ~finished).sum()),
+        "dropped": int(timing.dropped.sum()),
+        "objective_value": scenario.objective.value(means | {"makespan": makespan}),
         "failure_rate": _mean(~admitted),
+        "late_rate": _mean((terms["late"] | ~finished)[np.isfinite(requests.deadline)]),
         "cost": booking.cost,
-        **{f"cost_{part}": float(parts[index].sum()) for index, part in enumerate([*RESOURCES, "network"])},
+        "cost_mean": means["cost"],
+        **{
+            f"cost_{part}": float(each.sum())
+            for part, each in zip([*topology.resources, "network"], parts, strict=True)
+        },
         **_response_times(timing.response_time[finished]),
         **_execution_time(scenario, played, finished),
-        "makespan": timing.end,
-        "energy": float(timing.energy.sum()),
-        "energy_above_idle": float(((topology.busy_power - topology.idle_power) * timing.busy_time).sum()),
+        "makespan": makespan,
+        "energy": float(nodes["energy"].sum()) + link_energy,
+        "energy_above_idle": float((powers * timing.busy_time[: len(topology)]).sum()) + link_energy,
+        "energy_mean": means["energy"],
+        "link_energy": link_energy,
+        "device_energy": float(timing.device_energy[finished].sum()),
+        "device_energy_mean": means["device_energy"],
         **{name: _mean(nodes[name]) for name in nodes if name.endswith("utilisation")},
         **{reason: int((booking.outcome == Outcome[reason.upper()]).sum()) for reason in REASONS},
+        **_by_tier(scenario, played, parts[:-1], nodes["cpu_utilisation"]),
     }
-    for code, tier in enumerate(topology.tiers):
-        own = requests.tier == code
-        row[f"requests_{tier}"] = int(own.sum())
-        row[f"failure_rate_{tier}"] = _mean(~admitted[own])
-        row |= {
-            f"{reason}_{tier}": int((booking.outcome[own] == Outcome[reason.upper()]).sum())
-            for reason in REASONS
-        }
-        sent = (booking.asked != UNPLACED) & (topology.tier[booking.asked] == code)
-        row[f"sent_share_{tier}"] = _mean(sent)
-        row[f"misdirected_to_{tier}"] = int((sent & ~own).sum())
-        row[f"allocated_share_{tier}"] = _mean(admitted & own)
-        row[f"compute_cost_{tier}"] = float(parts[:-1, own].sum())
-        row[f"cpu_utilisation_{tier}"] = _mean(nodes["cpu_utilisation"][topology.tier == code])
-    return row
 
 
 def per_request(scenario: Scenario, played: Played) -> Table:
-    booking, response_time = played.booking, played.timing.response_time
+    booking, timing, terms = played.booking, played.timing, _terms(scenario, played)
     outcome = np.array([outcome.name.lower() for outcome in Outcome], object)[booking.outcome]
-    outcome[(booking.plan != UNPLACED) & np.isnan(response_time)] = UNFINISHED
+    outcome[(booking.plan != UNPLACED) & np.isnan(timing.response_time)] = UNFINISHED
+    outcome[timing.dropped] = DROPPED
+    ended = scenario.requests.arrival - scenario.start + timing.response_time
+    value = scenario.objective.value(terms | {"makespan": ended})
     return {
         "request": np.arange(len(outcome)),
         "node": scenario.topology.node_names(booking.plan),
         "outcome": outcome,
-        "response_time": response_time,
-        "cost": cost_parts(scenario.topology, scenario.requests, booking.plan).sum(axis=0),
+        **terms,
+        "objective": np.where(booking.plan == UNPLACED, np.nan, value),
     }
 
 
 def per_node(scenario: Scenario, played: Played) -> Table:
-    """`utilisation` is the processor's busy share of the run; the others are the most room ever held."""
+    """`utilisation` is the cores' busy share of the run; the others are the most room ever held."""
     topology, timing, plan = scenario.topology, played.timing, played.booking.plan
     peaks = {
-        f"{resource}_utilisation": _peak_held(scenario, played, resource) / getattr(topology, resource)
-        for resource in RESOURCES
+        f"{resource}_utilisation": share(_peak_held(scenario, played, resource), capacity)
+        for resource, capacity in zip(topology.resources, topology.capacity, strict=True)
     }
     return {
         "node": np.array(topology.names, object),
         "tier": np.array(topology.tiers, object)[topology.tier],
         "admitted": np.bincount(plan[plan != UNPLACED], minlength=len(topology)),
-        "utilisation": timing.busy_time / (timing.end or math.inf),
+        "utilisation": timing.busy_time[: len(topology)] / (timing.end - scenario.start or math.inf),
         **peaks,
-        "energy": timing.energy,
+        "energy": timing.energy - topology.idle_power * scenario.start,
+    }
+
+
+def per_link(scenario: Scenario, played: Played) -> Table:
+    """A row for each direction of each link; no columns if the scenario has none."""
+    if not (links := scenario.topology.links):
+        return {}
+    ends, busy_time = np.array(links.ends, object), played.timing.busy_time[len(scenario.topology) :]
+    return {
+        "from": ends.ravel(),
+        "to": ends[:, ::-1].ravel(),
+        "utilisation": busy_time / (played.timing.end - scenario.start or math.inf),
+        "energy": busy_time * np.repeat(links.power, 2),
     }
 
 
@@ -98,6 +118,38 @@ def load_over_time(scenario: Scenario, played: Played, points: int = 120) -> tup
 
     held = present(requests.duration[rows], requests.cpu[rows]) / topology.cpu[:, None]
     return times, held, present(played.timing.response_time[rows], np.ones(len(rows)))
+
+
+def _terms(scenario: Scenario, played: Played) -> Table:
+    """Each request's terms of the objective."""
+    timing = played.timing
+    return {
+        "response_time": timing.response_time,
+        "cost": cost_parts(scenario.topology, scenario.requests, played.booking.plan).sum(axis=0),
+        "late": is_late(timing.response_time, scenario.requests.deadline, timing.dropped),
+        "energy": timing.request_energy,
+        "device_energy": timing.device_energy,
+    }
+
+
+def _by_tier(scenario: Scenario, played: Played, compute_cost: Floats, cpu_held: Floats) -> dict[str, Any]:
+    """Failures go by the tier that requests name, and the rest by the tier of the node."""
+    topology, booking, row = scenario.topology, played.booking, dict[str, Any]()
+    for code, tier in enumerate(topology.tiers):
+        outcomes = booking.outcome[scenario.requests.tier == code]
+        row[f"requests_{tier}"], row[f"failure_rate_{tier}"] = (
+            len(outcomes),
+            _mean(outcomes != Outcome.ADMITTED),
+        )
+        row |= {f"{reason}_{tier}": int((outcomes == Outcome[reason.upper()]).sum()) for reason in REASONS}
+        if topology.covers[code].sum() == 1:
+            sent = (booking.asked != UNPLACED) & (topology.tier[booking.asked] == code)
+            row[f"sent_share_{tier}"] = _mean(sent)
+            row[f"misdirected_to_{tier}"] = int((booking.outcome[sent] == Outcome.WRONG_TIER).sum())
+            row[f"allocated_share_{tier}"] = _mean(held := sent & (booking.plan != UNPLACED))
+            row[f"compute_cost_{tier}"] = float(compute_cost[:, held].sum())
+            row[f"cpu_utilisation_{tier}"] = _mean(cpu_held[topology.tier == code])
+    return row
 
 
 def _peak_held(scenario: Scenario, played: Played, resource: str) -> Floats:
@@ -127,10 +179,12 @@ def _execution_time(scenario: Scenario, played: Played, finished: Bools) -> dict
     """The WODRL paper's total and its parts. Of the parts, only `thinking_time` is wall time."""
     topology, requests = scenario.topology, scenario.requests
     path = requests.gateway[finished], played.booking.plan[finished]
-    on_paths = float(
-        travel(topology.latency[path], topology.bandwidth[path], requests.response_size[finished]).sum()
+    taken, dropped = played.timing.response_time[finished], played.timing.dropped[finished]
+    travelled = travel(topology.latency[path], topology.throughput[path], requests.size[finished])
+    on_paths, simulated = (
+        float(np.where(dropped, np.minimum(travelled, taken), travelled).sum()),
+        float(taken.sum()),
     )
-    simulated = float(played.timing.response_time[finished].sum())
     return {
         "total_execution_time": simulated + played.thinking_time,
         "travel_time": on_paths,

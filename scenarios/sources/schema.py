@@ -2,19 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, Tag, WithJsonSchema, model_validator
+from pydantic import ConfigDict, Discriminator, Field, Tag, WithJsonSchema, model_validator
 
 from scenarios.files.validation import Block
-from scenarios.model import limits
 from scenarios.model.columns import Layout
-from scenarios.model.tables import NODES, PATHS, REQUESTS
+from scenarios.model.network import LINKS
+from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN
+from scenarios.sources.blocks import NodesBlock, NonNegative, PathsBlock, Positive, RequestsBlock
 
-VERSION = 1
-Tier = Literal["cloud", "medium", "edge"]
-ObjectiveName = Literal["cost", "response_time"]
-Positive = Annotated[float, Field(gt=0, le=limits.LARGEST)]
-NonNegative = Annotated[float, Field(ge=0, le=limits.LARGEST)]
-NodeCount = Annotated[int, Field(ge=0, le=limits.NODES)]
+VERSION = 2
+Term = Literal["cost", "response_time", "energy", "device_energy", "late", "makespan"]
 
 
 class CsvBlock(Block):
@@ -27,83 +24,7 @@ class CsvBlock(Block):
     """A factor for any of our columns, such as `latency: 0.001` for milliseconds."""
 
 
-class NodesBlock(Block):
-    """Nodes drawn from Tables II and III of the FDQN paper."""
-
-    trace: str | None = None
-    """Google or Alibaba machines to group into the nodes, or EUA sites to put the edge nodes on."""
-    cloud: NodeCount = 2
-    medium: NodeCount = 15
-    edge: NodeCount = 20
-    load: Positive | dict[Tier, Positive] | None = None
-    """Demand over capacity: of the busiest tier, keeping the ratio 60 : 3.75 : 1, or of each tier named.
-    Default: 0.9, or with machines their real capacity."""
-    machines_per_edge: Annotated[int, Field(ge=1, le=10_000)] = 4
-    """Machines grouped into one edge node. The other tiers follow the ratio."""
-    cpu_weight: NonNegative = 1
-    """`cpu_cost` is this times price times PUE."""
-    memory_weight: NonNegative = 0.5
-    """`memory_cost` is this times price times PUE."""
-    edge_mips: Positive = 4000
-    """The speed of an edge node. The other tiers follow the ratio."""
-    speeds: Annotated[list[Positive], Field(min_length=1)] = [1]
-    """Factors on `mips`, dealt in turn to the nodes of each tier."""
-
-
-class PathsBlock(Block):
-    """A path from every gateway to every node, drawn from Table II."""
-
-    trace: str | None = None
-    """EUA users to put the gateways on. Distances to the edge nodes' sites are then real."""
-    gateways: Annotated[int, Field(ge=1, le=limits.GATEWAYS)] = 10
-    network_weight: NonNegative | dict[Tier, NonNegative] = 0.01
-    """`network_cost` is this times hops times distance over bandwidth. By tier, one left out has 0."""
-    radius: Positive | None = None
-    """With EUA users: a gateway reaches its nearest site, and those within this many km."""
-
-
-class RequestsBlock(Block):
-    """Requests sampled from a trace, or generated with the Google 2019 trace's sizes."""
-
-    trace: str | None = None
-    """Google 2019 instance events, Alibaba pods, or any CSV file."""
-    count: Annotated[int, Field(ge=1, le=limits.REQUESTS)] | None = None
-    """Default for a trace: half of its instances, which leaves the others for training."""
-    columns: dict[str, str] = {}
-    """For any CSV file: its column for each of ours, and for `id` if an instance has several rows."""
-    scale: dict[str, Positive] = {}
-    """A factor for any of the trace's columns."""
-    tiers: dict[str, Tier] = {}
-    """The tier that each value of the trace's tier column stands for."""
-    repeat: bool = False
-    """Let an instance be drawn more than once, for a `count` beyond the trace's size."""
-    skew: Annotated[float, Field(ge=0, le=50)] = 0
-    """The k-th gateway's demand goes as 1 / k ** skew."""
-    utilisation: Positive = 0.3
-    """Sets the Poisson arrival rate: work offered over processor speed, in the busiest tier."""
-    rate: Positive | None = None
-    """Arrivals per second, in place of `utilisation`."""
-    mean_length: Positive = 1000
-    """MI."""
-    length_spread: Annotated[float, Field(ge=0, le=10)] = 1
-    """The coefficient of variation of the gamma-distributed lengths: 0 is constant, 1 exponential."""
-    mean_response_size: NonNegative = 0.01
-    """Gb, exponentially distributed."""
-    mean_duration: Positive | None = None
-    """Seconds, exponentially distributed. Without it requests hold their room to the end."""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> "RequestsBlock":
-        if self.trace is None and self.count is None:
-            raise ValueError("give a count of requests to generate, or a trace to sample")
-        if self.trace is None and (self.columns or self.scale or self.tiers or self.repeat):
-            raise ValueError("columns, scale, tiers and repeat need a trace")
-        if self.rate is not None and "utilisation" in self.model_fields_set:
-            raise ValueError("give rate or utilisation, not both")
-        return self
-
-
-def rows_schema(layout: Layout) -> dict[str, Any]:
+def rows_schema(layout: Layout, closed: bool = True) -> dict[str, Any]:
     """The JSON Schema of a table given as a list of rows."""
     properties: dict[str, Any] = {name: {} for name in ("id", "notes", "comment")}
     for name, column in layout.items():
@@ -113,7 +34,12 @@ def rows_schema(layout: Layout) -> dict[str, Any]:
         kind = {"enum": list(column.choices)} if column.choices else {} if column.text else number
         properties[name] = {"description": column.meaning, **kind}
     required = [name for name, column in layout.items() if column.required]
-    row = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    row = {
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": not closed,
+    }
     return {"type": "array", "minItems": 1, "items": row}
 
 
@@ -130,28 +56,74 @@ _FORM = Discriminator(
 )
 Rows = list[dict[str, Any]]
 _Files = Annotated[str, Tag("<file>")] | Annotated[CsvBlock, Tag("<csv>")]
-_NodeRows = Annotated[Rows, WithJsonSchema(rows_schema(NODES)), Tag("<rows>")]
+_NodeRows = Annotated[Rows, WithJsonSchema(rows_schema(NODES, closed=False)), Tag("<rows>")]
 _PathRows = Annotated[Rows, WithJsonSchema(rows_schema(PATHS)), Tag("<rows>")]
-_RequestRows = Annotated[Rows, WithJsonSchema(rows_schema(REQUESTS)), Tag("<rows>")]
+_RequestRows = Annotated[Rows, WithJsonSchema(rows_schema(REQUESTS, closed=False)), Tag("<rows>")]
 NodesTable = Annotated[_NodeRows | _Files | Annotated[NodesBlock, Tag("<block>")], _FORM]
 PathsTable = Annotated[_PathRows | _Files | Annotated[PathsBlock, Tag("<block>")], _FORM]
 RequestsTable = Annotated[_RequestRows | _Files | Annotated[RequestsBlock, Tag("<block>")], _FORM]
+_LinkRows = Annotated[Rows, WithJsonSchema(rows_schema(LINKS)), Tag("<rows>")]
+_SlowdownRows = Annotated[Rows, WithJsonSchema(rows_schema(SLOWDOWN)), Tag("<rows>")]
+LinksTable = Annotated[_LinkRows | _Files, _FORM]
+SlowdownTable = Annotated[_SlowdownRows | _Files, _FORM]
+_ONLY_OURS: dict[str, Any] = {
+    key: {"items": {"propertyNames": {"enum": list(rows_schema(layout)["items"]["properties"])}}}
+    for key, layout in {"nodes": NODES, "requests": REQUESTS, "training_requests": REQUESTS}.items()
+}
+"""Without `extra`, rows have no other columns."""
+
+
+class ViewBlock(Block):
+    """What a policy may know."""
+
+    delay: NonNegative = 0
+    """It sees the load of other machines and of links as it was this many seconds ago."""
+    hide: list[Literal["slowdown"]] = []
+    """Tables that it can find out only from outcomes."""
 
 
 class ScenarioFile(Block):
     """A fogbridge scenario."""
 
-    version: Literal[1] = 1
+    model_config = ConfigDict(
+        json_schema_extra={"if": {"required": ["extra"]}, "else": {"properties": _ONLY_OURS}}
+    )
+
+    version: Literal[1, 2] | None = None
+    """Default: 1 if the file uses nothing that version 2 brought."""
     name: str | None = None
     """Default: the file's name."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    objective: ObjectiveName = "cost"
-    """What the learners optimise."""
+    objective: Term | dict[Term, NonNegative] = "cost"
+    """What to minimise: one term, or weights on several."""
+    overdue: Literal["finish", "drop"] = "finish"
+    """Whether a request runs on past its deadline, or leaves at it."""
+    start: NonNegative | None = None
+    """When time starts, for makespan, energy and utilisation. Default: the first arrival."""
+    view: ViewBlock = ViewBlock()
+    extra: list[str] = []
+    """Columns of your own, in `requests` or `nodes`, to carry through to the policy."""
     nodes: NodesTable
+    gateways: list[str] | None = None
+    """Default: those that `paths` or the requests name, and the nodes of tier device."""
     paths: PathsTable | None = None
     """Default: every gateway reaches every node, at once and for free."""
+    links: LinksTable | None = None
+    """In place of `paths`: a graph whose links have a queue in each direction."""
+    slowdown: SlowdownTable | None = None
+    """Factors on a request's length, by its kind and the node. A missing pair is 1."""
     requests: RequestsTable
     training_requests: RequestsTable | None = None
     """Default: a separate draw where requests are generated or sampled; otherwise the requests themselves."""
     policies: dict[str, dict[str, Any]] = {}
     """Settings, by policy name."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "ScenarioFile":
+        if self.paths is not None and self.links is not None:
+            raise ValueError("give paths or links, not both")
+        if isinstance(self.objective, dict) and not any(self.objective.values()):
+            raise ValueError("objective: give some term a weight above 0")
+        if self.gateways is not None and isinstance(self.paths, PathsBlock):
+            raise ValueError("generated paths name their own gateways; leave out gateways")
+        return self

@@ -1,12 +1,13 @@
 """Nodes and paths drawn from Tables II and III of the FDQN paper. Rows follow `TIERS`."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
-from scenarios.model import RESOURCES, Floats, Requests, Table
-from scenarios.model.tables import TIERS
-from scenarios.sources.schema import NodesBlock, PathsBlock, Tier
+from scenarios.model import Floats, Table
+from scenarios.model.tables import RESOURCES, TIERS, covering
+from scenarios.sources.blocks import NodesBlock, PathsBlock, Tier
 
 CAPACITY_RATIO = np.array([60, 3.75, 1])
 PRICE = np.array([0.032339, 0.080848, 0.485090])
@@ -70,18 +71,25 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
     }
 
 
-def tier_loads(nodes: Table, requests: Requests) -> Floats:
-    """resources x tiers: demand over capacity. A lease counts for its share of the arrivals' time span."""
-    span = np.ptp(requests.arrival)
-    held = np.minimum(requests.duration / span, 1) if span else 1.0
+def tier_loads(nodes: Table, requests: Table, tiers: Sequence[str]) -> Floats:
+    """resources x tiers: demand over capacity. A lease counts for its share of the arrivals' time span.
+
+    A request that may go to several tiers counts on each in proportion to its capacity.
+    """
+    span, resources = np.ptp(requests["arrival"]), [name for name in RESOURCES if name in nodes]
+    held = np.minimum(requests["duration"] / span, 1) if span else 1.0
     demand = np.array(
-        [np.bincount(requests.tier, getattr(requests, name) * held, len(TIERS)) for name in RESOURCES]
+        [np.bincount(requests["tier"], requests[name] * held, len(tiers)) for name in resources]
     )
-    capacity = np.array([np.bincount(nodes["tier"], nodes[name], len(TIERS)) for name in RESOURCES])
-    return demand / np.where(capacity > 0, capacity, np.inf)
+    capacity = np.array([np.bincount(nodes["tier"], nodes[name], len(tiers)) for name in resources])
+    covers = covering(tiers)
+    within_reach = capacity @ covers.T
+    return (demand / np.where(within_reach > 0, within_reach, np.inf)) @ covers * (capacity > 0)
 
 
-def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, float]) -> None:
+def scale_to_load(
+    nodes: Table, requests: Table, tiers: Sequence[str], load: float | dict[Tier, float]
+) -> None:
     """Scale CPU and memory by one factor, so that the scarcer of them has the given load.
 
     Tiers that a mapping leaves out are scaled together, to the default load.
@@ -90,11 +98,11 @@ def scale_to_load(nodes: Table, requests: Requests, load: float | dict[Tier, flo
     others = [tier for tier in range(len(TIERS)) if tier not in named]
     groups = [([tier], value) for tier, value in named.items()]
     groups.append((others, DEFAULT_LOAD if isinstance(load, dict) else load))
-    loads = tier_loads(nodes, requests)
-    for tiers, target in groups:
-        if busiest := loads[:, tiers].max(initial=0):
-            for resource in RESOURCES:
-                nodes[resource][np.isin(nodes["tier"], tiers)] *= busiest / target
+    loads = tier_loads(nodes, requests, tiers)
+    for group, target in groups:
+        if busiest := loads[:, group].max(initial=0):
+            for resource in nodes.keys() & RESOURCES:
+                nodes[resource][np.isin(nodes["tier"], group)] *= busiest / target
 
 
 def _between(ranges: np.ndarray, share: Floats) -> Floats:

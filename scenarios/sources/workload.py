@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.model import Floats, Ints, Table, limits
 from scenarios.model.tables import TIERS
-from scenarios.sources.schema import RequestsBlock
+from scenarios.sources.blocks import RequestsBlock
 
 # Instances of the Google ClusterData 2019 sample (CC-BY 4.0), by tier: their share, and the quantiles of
 # their sizes. The ends of the distribution are a quarter of the 5th percentile, and the largest seen.
@@ -38,6 +38,13 @@ def draw_sizes(count: int, nodes: Table, rng: np.random.Generator) -> Table:
             curve = np.log([quantiles[0] / 4, *quantiles])
             table[resource][tier == code] = np.exp(np.interp(score[tier == code], _LEVELS, curve))
     return table
+
+
+def drawn_columns(block: RequestsBlock) -> list[str]:
+    """Those that `complete` draws where they are not given."""
+    return ["gateway", "tier", "response_size", "arrival", "length"] + ["duration"] * (
+        block.mean_duration is not None
+    )
 
 
 def complete(

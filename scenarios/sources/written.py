@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scenarios.errors import InputError, suggest
-from scenarios.files.cells import Cells, heading
+from scenarios.files.cells import Cells, heading, one_of
 from scenarios.files.csvfile import read_chunks
 from scenarios.model import Table, limits
 from scenarios.model.columns import Column, Layout
@@ -30,6 +30,8 @@ _REMARKS = (
 """Columns that any table may have, and that are not read."""
 
 TIER_CODES: dict[str, int] = {tier: code for code, tier in enumerate(TIERS)}
+Known = Mapping[str, Callable[[str], int]]
+"""By column, what gives each name its number."""
 
 
 def row_cells(
@@ -59,7 +61,9 @@ def file_cells(path: Path, layout: Layout, mapping: Mapping[str, str]) -> Iterat
             rename(cells, layout, mapping)
         # A column of the user's own is passed over only if it cannot be one of ours under another name.
         missing = {
-            each.text for name, each in layout.items() if name not in cells.columns and not each.internal
+            each.text
+            for name, each in layout.items()
+            if name not in cells.columns and each.since == 1 and not each.free
         }
         for name, values in cells.columns.items():
             if name not in layout and _is_text(values) in missing:
@@ -93,10 +97,10 @@ def read_table(
     layout: Layout,
     source: str,
     limit: int,
-    known: Mapping[str, Sequence[str]],
+    known: Known,
     unique: Sequence[str] = (),
 ) -> Table:
-    """The columns that were given. `known` has the names that a text column may refer to."""
+    """The columns that were given."""
     parts: list[Table] = []
     seen: set[tuple[Any, ...]] = set()
     count = 0
@@ -109,29 +113,37 @@ def read_table(
                 what = " and ".join(f"{name} '{cells.columns[name][row].strip()}'" for name in unique)
                 raise InputError(f"{cells.place(row)}: duplicate row: {what} is given twice")
             seen.add(key)
+    if count and not parts[0]:
+        raise InputError(f"{source}: it has none of the columns {', '.join(list(layout)[:10])}")
     if not count:
         raise InputError(f"{source}: the table is empty")
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def length_of(table: Table) -> int:
+    return len(next(iter(table.values())))
+
+
 def with_defaults(table: Table, layout: Layout) -> Table:
-    count = len(next(iter(table.values())))
+    count = length_of(table)
     defaults = {name: column.default for name, column in layout.items() if column.default is not None}
     return {name: np.full(count, float(value)) for name, value in defaults.items()} | table
 
 
-def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]) -> Table:
-    cells.learn_decimals([name for name, column in layout.items() if not column.text])
+def _read_chunk(cells: Cells, layout: Layout, known: Known) -> Table:
+    cells.learn_decimals([name for name, column in layout.items() if not column.text or column.free])
     table: Table = {}
     for name, column in layout.items():
         if name not in cells.columns:
             if column.required:
                 raise InputError(f"{cells.source}: the column '{name}' is missing")
+        elif column.free:
+            table[name] = cells.either(name)
         elif column.choices:
             codes = {choice: code for code, choice in enumerate(column.choices)}
-            table[name] = cells.codes(name, codes, any_case=True)
+            table[name] = cells.codes(name, one_of(codes | {"": codes[column.assumed]}), blank=True)
         elif name in known:
-            table[name] = cells.codes(name, {label: code for code, label in enumerate(known[name])})
+            table[name] = cells.codes(name, known[name], blank=column.may_be_blank)
         elif column.text:
             table[name] = np.array(cells.labels(name), object)
         else:
@@ -140,6 +152,7 @@ def _read_chunk(cells: Cells, layout: Layout, known: Mapping[str, Sequence[str]]
             if column.default is not None:
                 values[np.isnan(values)] = column.default
             cells.refuse((values < limits.SMALLEST) & column.positive, name, "must be greater than zero")
+            cells.refuse((values != np.floor(values)) & column.whole, name, "is not a whole number")
     if "idle_power" in table and "busy_power" in table:
         cells.refuse(table["busy_power"] < table["idle_power"], "busy_power", "is less than idle_power")
     return table

@@ -46,14 +46,14 @@ def test_anchors_and_merges_work(load):
     [
         (PLAIN + "objectve: cost", "line 5: objectve: unknown key; did you mean 'objective'"),
         (PLAIN + "seed: 1\nseed: 2", "line 6: the key 'seed' is repeated"),
-        (PLAIN + "version: 2\nnew_key: 1", "line 5: scenario format version 2 is newer"),
+        (PLAIN + "version: 3\nnew_key: 1", "line 5: scenario format version 3 is newer"),
         (PLAIN + "seed: -1", "line 5: seed: should be greater than or equal to 0"),
         (
             PLAIN + "  - {cpu: 1, duraton: 3}",
             r"line 5: requests\[1\]: unknown column 'duraton'; did you mean 'duration'",
         ),
         (PLAIN + "  - {cpu: .nan}", r"line 5: requests\[1\]: cpu '.nan' is not a number"),
-        (PLAIN + "  - {cpu: 1, memory: 1}", "the column 'memory' is missing"),
+        (PLAIN + "  - {cpu: 1, tier: clowd}", "line 5: .*tier 'clowd' is unknown; did you mean 'cloud'"),
         (PLAIN + "paths: [{gateway: g, node: b}]", "line 5: .*node 'b' is unknown"),
         (PLAIN + "paths: [{gateway: g, node: a}, {gateway: g, node: a}]", "duplicate row"),
         (PLAIN + "paths: {gateways: 2}", "the column 'gateway' is missing"),
@@ -129,6 +129,7 @@ def test_the_published_schema_is_current_and_judges_files_as_we_do():
         jsonschema.validate(read_yaml(path).data, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"nodes": [{"name": "a", "cpus": 1}], "requests": "r.csv"}, schema)
+    jsonschema.validate({"extra": ["cpus"], "nodes": [{"name": "a", "cpus": 1}], "requests": "r.csv"}, schema)
 
 
 def test_streams_are_separate():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from scenarios.model import UNPLACED
-from scenarios.simulation.clock import finish, look
-from scenarios.simulation.stepper import Stepper, reset, show, step
+from scenarios.simulation.stepper import Stepper, finish, look, reset, show, step
 from tests.helpers import play, random_scenario
 
 
@@ -13,17 +12,12 @@ def test_compiled_it_shows_books_and_times_what_a_run_does_and_again_after_a_res
     scenario = random_scenario(seed, requests=200, nodes=5, leases=leases, load=4)
     requests, rng = scenario.requests, np.random.default_rng(seed)
     stepper = Stepper.of(scenario.topology, requests, timed=True)
-    fits, running, (cost, backlog), back = (
-        np.empty(5, bool),
-        np.empty(5, int),
-        np.empty((2, 5)),
-        np.empty(200),
-    )
+    fits, running, (cost, backlog, coming) = np.empty(5, bool), np.empty(5, int), np.empty((3, 5))
 
     def place(request, nodes):
         turn, node = requests.turn[request.row], int(rng.integers(-1, 5))
         show(stepper, turn, fits, cost)
-        look(stepper.clock, turn, running, backlog)
+        look(stepper.clock, stepper.past, stepper.books.plan, turn, running, backlog, coming)
         np.testing.assert_equal(
             (fits, cost, running, backlog), (nodes.fits, nodes.cost, nodes.running, nodes.backlog)
         )
@@ -32,8 +26,10 @@ def test_compiled_it_shows_books_and_times_what_a_run_does_and_again_after_a_res
 
     for _ in range(2):
         played = play(scenario, place)
-        finish(stepper.clock, stepper.books.plan, back)
+        finish(stepper.clock, stepper.books.plan)
         assert 0 < played.booking.admitted < 200
         np.testing.assert_equal(stepper.books.plan[requests.turn], played.booking.plan)
-        np.testing.assert_equal(back[requests.turn] - requests.arrival, played.timing.response_time)
+        np.testing.assert_equal(
+            stepper.clock.jobs["back"][requests.turn] - requests.arrival, played.timing.response_time
+        )
         reset(stepper)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scenarios.files.cells import Cells
+from scenarios.files.cells import Cells, one_of
 from scenarios.model import Table
 from scenarios.sources.traces.sampling import Batch
 from scenarios.sources.written import TIER_CODES
@@ -16,7 +16,7 @@ def pods(cells: Cells, tiers: dict[str, str]) -> Batch:
     """A pod arrives when it is created and holds its room until it is deleted, if it ever is."""
     table = _sizes(cells)
     codes = {qos: TIER_CODES[tier] for qos, tier in (QOS_TIERS | tiers).items()}
-    table["tier"] = cells.codes("qos", codes, any_case=True)
+    table["tier"] = cells.codes("qos", one_of(codes))
     table["arrival"] = cells.numbers("creation_time")
     deleted = cells.numbers("deletion_time")
     table["duration"] = np.where(np.isnan(deleted), np.inf, deleted - table["arrival"])

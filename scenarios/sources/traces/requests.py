@@ -7,18 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.files.cells import Cells, heading
+from scenarios.files.cells import Cells, heading, one_of
 from scenarios.model import Table, limits, stream
 from scenarios.model.history import History, instance_keys
 from scenarios.model.tables import REQUESTS
-from scenarios.sources.schema import RequestsBlock
+from scenarios.sources.blocks import RequestsBlock
+from scenarios.sources.labels import Labels
 from scenarios.sources.traces import alibaba, google
 from scenarios.sources.traces.records import read_records
 from scenarios.sources.traces.sampling import Batch, sample
 from scenarios.sources.traces.stored import stored
 from scenarios.sources.written import TIER_CODES, rename, rescale
 
-_OURS = (*REQUESTS, "id")
+_OURS = (*(name for name in REQUESTS if name != "kind"), "id")
+_ENDLESS = {"duration": "with no lifetime", "deadline": "with a deadline of 0"}
+"""Columns in which a blank means never, and why a row with 0 there is left out."""
 
 
 @dataclass
@@ -53,7 +56,7 @@ def draw(
     if "gateway" in found.table:
         names = found.table["gateway"].tolist()
         column = Cells(str(path), {"gateway": names}, lambda _: str(path))
-        found.table["gateway"] = column.codes("gateway", {name: code for code, name in enumerate(gateways)})
+        found.table["gateway"] = column.codes("gateway", Labels(gateways, closed=True))
     half = (len(found) + 1) // 2 if spare else len(found)
     count = block.count or half
     if not len(found) and exclude is None:
@@ -121,14 +124,14 @@ def _mapped(cells: Cells, tiers: dict[str, str]) -> Batch:
         )
     numeric = [name for name, column in REQUESTS.items() if name in cells.columns and not column.text]
     cells.learn_decimals(numeric)
-    table: Table = {name: cells.numbers(name, infinite=name == "duration") for name in numeric}
-    unusable = {f"with no {name}": np.isnan(table[name]) for name in numeric if name != "duration"}
-    if "duration" in table:
-        table["duration"][np.isnan(table["duration"])] = np.inf
-        unusable["with no lifetime"] = table["duration"] == 0
+    table: Table = {name: cells.numbers(name, infinite=name in _ENDLESS) for name in numeric}
+    unusable = {f"with no {name}": np.isnan(table[name]) for name in numeric if name not in _ENDLESS}
+    for name in _ENDLESS.keys() & table.keys():
+        table[name][np.isnan(table[name])] = np.inf
+        unusable[_ENDLESS[name]] = table[name] == 0
     if "tier" in cells.columns:
         codes = TIER_CODES | {value: TIER_CODES[tier] for value, tier in tiers.items()}
-        table["tier"] = cells.codes("tier", codes, any_case=True)
+        table["tier"] = cells.codes("tier", one_of(codes))
     if "gateway" in cells.columns:
         table["gateway"] = np.array(cells.labels("gateway"))
     return Batch(cells.labels("id"), table, unusable)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.model import RESOURCES, Floats, Table
-from scenarios.model.tables import TIERS
+from scenarios.model import Floats, Table
+from scenarios.model.tables import RESOURCES, TIERS
 from scenarios.sources.table2 import CAPACITY_RATIO
 from scenarios.sources.traces import alibaba, eua, google
 from scenarios.sources.traces.records import read_records
@@ -24,7 +24,7 @@ def apply_to_nodes(path: Path, nodes: Table, machines_per_edge: int, seed: int) 
         raise InputError(f"{path}: {found.account({})}")
     if "latitude" not in found.table:
         _require(found, int(group.sum()), path, "machines; lower machines_per_edge or the node counts")
-        for resource in RESOURCES:
+        for resource in found.table.keys() & RESOURCES:
             nodes[resource] = np.add.reduceat(found.table[resource], np.cumsum(group) - group)
         account = found.account({f"machines grouped into {len(group):,} nodes": len(found)})
         return f"{account} Generated: costs, mips and power."

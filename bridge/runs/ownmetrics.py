@@ -1,0 +1,51 @@
+"""A policy's own figures: what its `metrics(result)` is given, and the checks on what it gives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scenarios.episode import blame
+from scenarios.errors import PolicyError
+from scenarios.model import Scenario
+from scenarios.results.export import requests_table
+from scenarios.simulation import metrics
+from scenarios.simulation.timing import Played
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A run as `api.run` gives it, before it has its gaps."""
+
+    summary: "pd.DataFrame"
+    placements: "pd.DataFrame"
+    nodes: "pd.DataFrame"
+    requests: "pd.DataFrame"
+
+
+def own_metrics(measure: Callable[[Measured], Any], scenario: Scenario, played: Played) -> dict[str, float]:
+    import pandas as pd
+
+    tables = (
+        [metrics.summarise(scenario, played)],
+        metrics.per_request(scenario, played),
+        metrics.per_node(scenario, played),
+        requests_table(scenario.topology, scenario.requests),
+    )
+    try:
+        given = measure(Measured(*(pd.DataFrame(table) for table in tables)))
+    except (Exception, SystemExit) as error:
+        raise blame(error, "in metrics") from error
+    if not isinstance(given, Mapping):
+        raise PolicyError(f"the policy's metrics gave {given!r}; expected a dictionary of numbers")
+    return {str(name): _number(name, value) for name, value in given.items()}
+
+
+def _number(name: object, value: Any) -> float:
+    if (array := np.asarray(value)).size != 1 or array.dtype.kind not in "biuf":
+        raise PolicyError(f"the policy's metrics gave {str(value)[:60]!r} for '{name}'; expected one number")
+    return float(array.item())

@@ -1,0 +1,51 @@
+"""The one queue of events: a binary heap by time, then kind, then the request's turn."""
+
+import numpy as np
+
+from scenarios.simulation.jit import inner_kernel
+
+ALARM, END, LANDING, DEADLINE = range(4)
+"""The kinds, in the order in which they happen at one time. An `ALARM` is a shared node's."""
+
+EVENT = np.dtype([("time", "f8"), ("rank", "i8")])
+"""The heap starts at index 1. The `rank` at index 0 is its size."""
+
+_SHIFT = 40
+
+
+@inner_kernel
+def schedule(heap: np.ndarray, time: float, kind: int, subject: int) -> None:
+    heap[0].rank += 1
+    at, rank = heap[0].rank, kind << _SHIFT | subject
+    while at > 1 and _before(time, rank, heap[at >> 1]):
+        heap[at] = heap[at >> 1]
+        at >>= 1
+    heap[at].time, heap[at].rank = time, rank
+
+
+@inner_kernel
+def is_due(heap: np.ndarray, until: float) -> bool:
+    return heap[0].rank > 0 and heap[1].time <= until
+
+
+@inner_kernel
+def take(heap: np.ndarray) -> tuple[float, int, int]:
+    """Remove the first event, and give its time, kind and subject."""
+    first, size = (heap[1].time, heap[1].rank >> _SHIFT, heap[1].rank & (1 << _SHIFT) - 1), heap[0].rank
+    time, rank, at = heap[size].time, heap[size].rank, 1
+    heap[0].rank = size - 1
+    while 2 * at < size:
+        child = 2 * at
+        if child + 1 < size and _before(heap[child + 1].time, heap[child + 1].rank, heap[child]):
+            child += 1
+        if _before(time, rank, heap[child]):
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at].time, heap[at].rank = time, rank
+    return first
+
+
+@inner_kernel
+def _before(time: float, rank: int, event: np.record) -> bool:
+    return time < event.time or (time == event.time and rank < event.rank)

@@ -9,7 +9,7 @@ from scenarios.errors import InputError
 from scenarios.model import Bools, Floats, Objective, Requests, Table, Topology, limits
 from scenarios.model.conditions import Conditions
 from scenarios.model.network import Links, Routes
-from scenarios.model.tables import DEVICE, NODES, REQUESTS, RESOURCES, TIERS, UNLIMITED
+from scenarios.model.tables import ANY, DEVICE, NODES, REQUESTS, RESOURCES, TIERS, UNLIMITED
 from scenarios.sources import network
 from scenarios.sources.extra import take_extra
 from scenarios.sources.labels import Labels, Tiers
@@ -37,6 +37,12 @@ class Draft:
     def devices(self) -> Bools:
         """The nodes that serve only their own gateway."""
         return np.array(self.tiers.names)[self.nodes["tier"]] == DEVICE
+
+    @property
+    def any_tier(self) -> int:
+        """The tier of a request that names none."""
+        tiers = np.unique(self.nodes["tier"])
+        return int(tiers[0]) if len(tiers) == 1 else self.tiers(ANY)
 
 
 def assemble(draft: Draft, reader: Reader) -> tuple[Topology, list[Requests]]:

@@ -1,15 +1,16 @@
 """The blocks of a scenario file that generate a table, or sample it from a trace."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from scenarios.files.validation import Block
 from scenarios.model import limits
+from scenarios.sources.generators.arrivals import Bursts, Daily
+from scenarios.sources.generators.values import NonNegative, Positive, PositiveValues, Spread, Values
 
 Tier = Literal["cloud", "medium", "edge"]
-Positive = Annotated[float, Field(gt=0, le=limits.LARGEST)]
-NonNegative = Annotated[float, Field(ge=0, le=limits.LARGEST)]
+KINDS = 1000
 NodeCount = Annotated[int, Field(ge=0, le=limits.NODES)]
 
 
@@ -48,8 +49,49 @@ class PathsBlock(Block):
     """With EUA users: a gateway reaches its nearest site, and those within this many km."""
 
 
-class RequestsBlock(Block):
-    """Requests sampled from a trace, or generated with the Google 2019 trace's sizes."""
+class RequestColumns(Block):
+    """What fills the columns of generated requests. A list's numbers are equally likely."""
+
+    tier: str | None = None
+    """Where they may go: a label, several as in edge/cloud, or any."""
+    length: Values | None = None
+    """MI."""
+    length_per_gb: Values | None = None
+    """In place of `length`: MI for each Gb of `input_size`."""
+    input_size: Values | None = None
+    """Gb."""
+    response_size: Values | None = None
+    """Gb."""
+    deadline: PositiveValues | None = None
+    """Seconds from arrival."""
+    cpu: Values | None = None
+    memory: Values | None = None
+    gpu: Values | None = None
+    duration: PositiveValues | None = None
+    """Seconds for which the room is held."""
+
+    @property
+    def filled(self) -> dict[str, str]:
+        """By column, the key that fills it."""
+        keys = [key for key in RequestColumns.model_fields if getattr(self, key) is not None]
+        return {key.removesuffix("_per_gb"): key for key in keys}
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.length is not None and self.length_per_gb is not None:
+            raise ValueError("give length or length_per_gb, not both")
+        return self
+
+
+class Kind(RequestColumns):
+    """A kind of request, and the columns in which it differs from the rest."""
+
+    share: NonNegative = 1
+    """Of the requests, in proportion to the other kinds' shares."""
+
+
+class RequestsBlock(RequestColumns):
+    """Requests that are generated, or sampled from a trace and given the columns that it lacks."""
 
     trace: str | None = None
     """Google 2019 instance events, Alibaba pods, or any CSV file."""
@@ -65,25 +107,98 @@ class RequestsBlock(Block):
     """Let an instance be drawn more than once, for a `count` beyond the trace's size."""
     skew: Annotated[float, Field(ge=0, le=50)] = 0
     """The k-th gateway's demand goes as 1 / k ** skew."""
+    swap_at: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """After this share of the requests, the busy gateways swap with the quiet ones. Not in training."""
     utilisation: Positive = 0.3
     """Sets the Poisson arrival rate: work offered over processor speed, in the busiest tier."""
     rate: Positive | None = None
     """Arrivals per second, in place of `utilisation`."""
+    rate_per_gateway: Positive | None = None
+    """Arrivals per second at the average gateway, in place of `utilisation`."""
+    load: Positive = 1
+    """A factor on the arrival rate, however that is set."""
+    bursts: Bursts | None = None
+    daily: Daily | None = None
+    kinds: (
+        Annotated[int, Field(ge=1, le=KINDS)]
+        | Annotated[dict[str, Kind], Field(min_length=1, max_length=KINDS)]
+        | None
+    ) = None
+    """By name; or how many, for kinds `k1`, `k2`, ... that are equally common and differ in nothing else."""
+    mix_alpha: Annotated[float, Field(ge=1e-3, le=1e6)] | None = None
+    """Each gateway's own mix of kinds is Dirichlet-distributed. The smaller, the less alike."""
+    sizes: Literal["google", "none"] | None = None
+    """Whether requests reserve CPU and memory like those of the Google 2019 trace. Default: by the nodes."""
     mean_length: Positive = 1000
     """MI."""
-    length_spread: Annotated[float, Field(ge=0, le=10)] = 1
+    length_spread: Spread = 1
     """The coefficient of variation of the gamma-distributed lengths: 0 is constant, 1 exponential."""
     mean_response_size: NonNegative = 0.01
     """Gb, exponentially distributed."""
     mean_duration: Positive | None = None
     """Seconds, exponentially distributed. Without it requests hold their room to the end."""
 
+    @property
+    def named_kinds(self) -> dict[str, Kind]:
+        if isinstance(self.kinds, int):
+            return {f"k{number + 1}": Kind() for number in range(self.kinds)}
+        return self.kinds or {}
+
+    @property
+    def given(self) -> set[str]:
+        """The keys that were written, here or in a kind."""
+        blocks = self, *self.named_kinds.values()
+        return {key for each in blocks for key in each.model_fields_set if getattr(each, key) is not None}
+
     @model_validator(mode="after")
-    def _consistent(self) -> "RequestsBlock":
+    def _consistent(self) -> Self:
         if self.trace is None and self.count is None:
             raise ValueError("give a count of requests to generate, or a trace to sample")
         if self.trace is None and (self.columns or self.scale or self.tiers or self.repeat):
             raise ValueError("columns, scale, tiers and repeat need a trace")
-        if self.rate is not None and "utilisation" in self.model_fields_set:
-            raise ValueError("give rate or utilisation, not both")
+        for one, other in _EITHER:
+            if all(key in self.model_fields_set and getattr(self, key) is not None for key in (one, other)):
+                raise ValueError(f"give {one} or {other}, not both")
+        if self.swap_at and not self.skew:
+            raise ValueError("swap_at needs a skew, or no gateway is busier than another")
         return self
+
+    @model_validator(mode="after")
+    def _kinds_matter(self) -> Self:
+        kinds = self.named_kinds
+        if self.mix_alpha and len(kinds) < 2:
+            raise ValueError("mix_alpha needs two kinds or more")
+        if kinds and not any(kind.share for kind in kinds.values()):
+            raise ValueError("give some kind a share above 0")
+        for name in kinds:
+            if not name or name != name.strip():
+                raise ValueError(f"the kind {name!r} needs a name with no space at either end")
+        for kind in kinds.values() or [Kind()]:
+            follows = (kind if "length" in kind.filled else self).length_per_gb is not None
+            if follows and kind.input_size is None and self.input_size is None and not self.trace:
+                raise ValueError("length_per_gb needs an input_size")
+        for key in sorted(self.model_fields_set & COLUMN_OF.keys()):
+            if kinds and all(COLUMN_OF[key] in kind.filled for kind in kinds.values()):
+                raise ValueError(f"{key} has no effect, because every kind has its own {COLUMN_OF[key]}")
+        return self
+
+
+COLUMN_OF = {
+    **{key: key for key in RequestColumns.model_fields},
+    **dict.fromkeys(("length_per_gb", "mean_length", "length_spread"), "length"),
+    **dict.fromkeys(("utilisation", "rate", "rate_per_gateway", "bursts", "daily"), "arrival"),
+    **dict.fromkeys(("skew", "swap_at"), "gateway"),
+    "mean_response_size": "response_size",
+    "mean_duration": "duration",
+    "sizes": "cpu",
+}
+"""The column of requests that each key bears on."""
+
+_EITHER = [
+    ("rate", "utilisation"),
+    ("rate_per_gateway", "utilisation"),
+    ("rate", "rate_per_gateway"),
+    *((one, other) for one in ("length", "length_per_gb") for other in ("mean_length", "length_spread")),
+    ("response_size", "mean_response_size"),
+    ("duration", "mean_duration"),
+]

@@ -10,11 +10,15 @@ from scenarios.files.yamlfile import Document
 from scenarios.model import Scenario, Table, limits, stream
 from scenarios.model.history import History
 from scenarios.model.network import LINKS
-from scenarios.model.tables import ANY, NODES, PATHS, REQUESTS, SLOWDOWN, TIERS
-from scenarios.sources import network, table2, workload
+from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN, TIERS
+from scenarios.sources import network, table2
 from scenarios.sources.assembly import Draft, assemble
 from scenarios.sources.blocks import NodesBlock, PathsBlock, RequestsBlock
 from scenarios.sources.extra import extra_layout
+from scenarios.sources.generators import hierarchy
+from scenarios.sources.generators.hierarchy import LinkGroups, NodeGroups
+from scenarios.sources.generators.slowdown import SlowdownBlock, draw_slowdown
+from scenarios.sources.generators.workload import Workload
 from scenarios.sources.labels import Labels
 from scenarios.sources.reading import Reader
 from scenarios.sources.schema import ScenarioFile
@@ -42,7 +46,12 @@ class Resolver:
         self._read_network()
         draft.requests["requests"] = self._read_requests("requests")
         self._read_training()
-        if spec.slowdown is not None:
+        if isinstance(spec.slowdown, SlowdownBlock):
+            servers = np.flatnonzero(~draft.devices)
+            draft.slowdown = draw_slowdown(
+                spec.slowdown, draft.kinds.names, servers, spec.seed, reader.place("slowdown")
+            )
+        elif spec.slowdown is not None:
             known = {"kind": draft.kinds, "node": Labels(draft.nodes["name"], closed=True)}
             draft.slowdown = reader.table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
         if isinstance(spec.nodes, NodesBlock) and (
@@ -68,6 +77,8 @@ class Resolver:
 
     def _read_nodes(self) -> Table:
         given, reader, tiers = self._spec.nodes, self._reader, self._draft.tiers
+        if isinstance(given, NodeGroups):
+            return hierarchy.draw_nodes(given, tiers, self._spec.seed, reader.place("nodes"))
         if not isinstance(given, NodesBlock):
             nodes = reader.table(
                 "nodes", NODES | self._extra, limits.NODES, {"tier": tiers.of_node}, ["name"]
@@ -92,6 +103,8 @@ class Resolver:
         elif spec.paths is not None:
             known = {"gateway": draft.gateways, "node": Labels(draft.nodes["name"], closed=True)}
             draft.paths = reader.table("paths", PATHS, limits.PATHS, known, ["gateway", "node"])
+        elif isinstance(spec.links, LinkGroups):
+            self._draw_links(spec.links)
         elif spec.links is not None:
             draft.links = network.links_of(
                 reader.table("links", LINKS, limits.LINKS, {}), reader.place("links")
@@ -101,6 +114,16 @@ class Resolver:
                 [*draft.gateways.names, *draft.nodes["name"][draft.devices]], bool(draft.paths)
             )
         self._check_gateways(len(draft.gateways))
+
+    def _draw_links(self, block: LinkGroups) -> None:
+        draft, source = self._draft, self._reader.place("links")
+        tiers = np.array(draft.tiers.names)[draft.nodes["tier"]].tolist()
+        rows, gateways = hierarchy.draw_links(
+            block, draft.nodes["name"].tolist(), tiers, self._spec.seed, source
+        )
+        draft.links = network.links_of(rows, source)
+        if not draft.gateways.closed:
+            draft.gateways = Labels(gateways)
 
     def _draw_paths(self, block: PathsBlock) -> None:
         nodes, reader, real_km = self._draft.nodes, self._reader, None
@@ -127,14 +150,19 @@ class Resolver:
         elif isinstance(given, RequestsBlock) and given.trace and not length_of(self._spare):
             tables[key] = {name: column[:0] for name, column in tables["requests"].items()}
         elif isinstance(given, RequestsBlock):
-            tables[key] = self._completed(key, given, self._spare)
+            unswapped = given.model_copy(update={"swap_at": None})
+            tables[key] = Workload(key, unswapped, self._spare, self._draft, self._reader).table()
 
     def _read_requests(self, key: str) -> Table:
         given, draft = getattr(self._spec, key), self._draft
         if isinstance(given, RequestsBlock):
             self._have_gateways(key)
             self._check_pairs(key, given.count or 0)
-            table = self._completed(key, given, self._sampled(key, given) if given.trace else {})
+            table = (
+                self._sampled(key, given)
+                if given.trace
+                else Workload(key, given, {}, draft, self._reader).table()
+            )
         else:
             known = {"gateway": draft.gateways, "tier": draft.tiers.of_request, "kind": draft.kinds}
             table = self._reader.table(key, REQUESTS | self._extra, limits.REQUESTS, known)  # type: ignore[arg-type]
@@ -146,8 +174,7 @@ class Resolver:
                     )
                 table["gateway"] = np.zeros(length_of(table), np.int64)
             if "tier" not in table:
-                tiers = np.unique(draft.nodes["tier"])
-                table["tier"] = np.full(length_of(table), tiers[0] if len(tiers) == 1 else draft.tiers(ANY))
+                table["tier"] = np.full(length_of(table), draft.any_tier)
         self._check_pairs(key, length_of(table))
         return table
 
@@ -172,16 +199,10 @@ class Resolver:
             self._trained_on,
         )
         self._evaluated, self._spare = drawn.keys, drawn.spare
-        generated = [name for name in workload.drawn_columns(block) if name not in drawn.requests]
+        table = Workload(key, block, drawn.requests, self._draft, reader).table()
+        generated = [name for name in REQUESTS if name in table and name not in drawn.requests]
         reader.notes.append(f"{block.trace}: {drawn.account} Generated: {', '.join(generated) or 'nothing'}.")
-        return drawn.requests
-
-    def _completed(self, key: str, block: RequestsBlock, sampled: Table) -> Table:
-        rng, nodes = stream(self._spec.seed, key), with_defaults(self._draft.nodes, NODES)
-        sizes = sampled or workload.draw_sizes(block.count or 0, nodes, rng)
-        table = workload.complete(sizes, block, nodes, len(self._draft.gateways), rng)
-        order = np.argsort(table["arrival"], kind="stable")
-        return {name: column[order] for name, column in table.items()}
+        return table
 
     def _check_gateways(self, count: int) -> None:
         place = self._reader.place("paths")

@@ -1,5 +1,6 @@
 """What a scenario file may say. `fogbridge schema` prints this as a JSON Schema."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Discriminator, Field, Tag, WithJsonSchema, model_validator
@@ -8,7 +9,10 @@ from scenarios.files.validation import Block
 from scenarios.model.columns import Layout
 from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN
-from scenarios.sources.blocks import NodesBlock, NonNegative, PathsBlock, Positive, RequestsBlock
+from scenarios.sources.blocks import NodesBlock, PathsBlock, RequestsBlock
+from scenarios.sources.generators.hierarchy import LinkGroups, NodeGroups
+from scenarios.sources.generators.slowdown import SlowdownBlock
+from scenarios.sources.generators.values import NonNegative, Positive
 
 VERSION = 2
 Term = Literal["cost", "response_time", "energy", "device_energy", "late", "makespan"]
@@ -49,6 +53,12 @@ def _form(given: Any) -> str | None:
     return "<file>" if isinstance(given, str) else "<rows>" if isinstance(given, list) else None
 
 
+def _form_of_nodes(given: Any) -> str | None:
+    form = _form(given)
+    grouped = form == "<block>" and any(isinstance(given.get(tier), dict) for tier in NodeGroups.model_fields)
+    return "<groups>" if grouped or (form == "<block>" and "device" in given) else form
+
+
 _FORM = Discriminator(
     _form,
     custom_error_type="table",
@@ -59,13 +69,16 @@ _Files = Annotated[str, Tag("<file>")] | Annotated[CsvBlock, Tag("<csv>")]
 _NodeRows = Annotated[Rows, WithJsonSchema(rows_schema(NODES, closed=False)), Tag("<rows>")]
 _PathRows = Annotated[Rows, WithJsonSchema(rows_schema(PATHS)), Tag("<rows>")]
 _RequestRows = Annotated[Rows, WithJsonSchema(rows_schema(REQUESTS, closed=False)), Tag("<rows>")]
-NodesTable = Annotated[_NodeRows | _Files | Annotated[NodesBlock, Tag("<block>")], _FORM]
+NodesTable = Annotated[
+    _NodeRows | _Files | Annotated[NodesBlock, Tag("<block>")] | Annotated[NodeGroups, Tag("<groups>")],
+    replace(_FORM, discriminator=_form_of_nodes),
+]
 PathsTable = Annotated[_PathRows | _Files | Annotated[PathsBlock, Tag("<block>")], _FORM]
 RequestsTable = Annotated[_RequestRows | _Files | Annotated[RequestsBlock, Tag("<block>")], _FORM]
 _LinkRows = Annotated[Rows, WithJsonSchema(rows_schema(LINKS)), Tag("<rows>")]
 _SlowdownRows = Annotated[Rows, WithJsonSchema(rows_schema(SLOWDOWN)), Tag("<rows>")]
-LinksTable = Annotated[_LinkRows | _Files, _FORM]
-SlowdownTable = Annotated[_SlowdownRows | _Files, _FORM]
+LinksTable = Annotated[_LinkRows | _Files | Annotated[LinkGroups, Tag("<block>")], _FORM]
+SlowdownTable = Annotated[_SlowdownRows | _Files | Annotated[SlowdownBlock, Tag("<block>")], _FORM]
 _ONLY_OURS: dict[str, Any] = {
     key: {"items": {"propertyNames": {"enum": list(rows_schema(layout)["items"]["properties"])}}}
     for key, layout in {"nodes": NODES, "requests": REQUESTS, "training_requests": REQUESTS}.items()

@@ -113,7 +113,14 @@ def test_a_written_scenario_loads_back_to_the_same_arrays(scenario, tmp_path):
 
 def test_bundled_scenarios_have_their_stated_sizes():
     sizes = {name: len(load_scenario(name).requests) for name in bundled_names()}
-    assert sizes == {"small": 40, "hot-spots": 5000, "fdqn-table2": 40000, "wodrl-balancing": 20000}
+    assert sizes == {
+        "small": 40,
+        "hot-spots": 5000,
+        "fdqn-table2": 40000,
+        "wodrl-balancing": 20000,
+        "offloading": 4000,
+        "deadlines": 6000,
+    }
 
 
 def test_the_published_schema_is_current_and_judges_files_as_we_do():

@@ -1,0 +1,1 @@
+"""Tables drawn from a few numbers and a seed."""

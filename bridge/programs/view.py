@@ -61,6 +61,7 @@ def device_columns(application: Application) -> dict[str, np.ndarray]:
             for name in ("memory_cost", "gpu", "gpu_cost", "network_cost", "distance")
         },
         "cores": [1.0] * len(devices),
+        "queue": ["shared"] * len(devices),
     }
     return {name: frozen(np.array(values)) for name, values in columns.items()}
 

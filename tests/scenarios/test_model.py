@@ -138,6 +138,12 @@ def test_every_feature_survives_being_written_out(seed, tmp_path):
     assert load_scenario(write_scenario(scenario, tmp_path)).digest == scenario.digest
 
 
+@pytest.mark.parametrize("name", ["small", "offloading"])
+def test_so_does_a_generated_scenario(name, tmp_path):
+    scenario = load_scenario(name)
+    assert load_scenario(write_scenario(scenario, tmp_path)).digest == scenario.digest
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -120,9 +120,10 @@ def test_a_policy_sees_the_load_and_the_path_and_all_that_it_would_in_a_scenario
     ]
     request, nodes = Episode(topology([1]), requests([0], 1)).observe(None)
     assert set(request._fields) <= set(first._fields)
-    for name in (
-        name for name in dir(nodes) if not name.startswith("_") and name not in ("per_gateway", "tiers")
-    ):
+    estimates = {"slowdown", "expected_time", "late", "energy", "device_energy", "objective"}
+    with pytest.raises(InputError, match="an application has no objective or estimates"):
+        empty.objective  # noqa: B018
+    for name in {name for name in dir(nodes) if name[0] != "_"} - estimates - {"tiers", "resources"}:
         assert getattr(empty, name).shape[-1] == 6 and not getattr(empty, name).flags.writeable
 
 

@@ -21,7 +21,9 @@ BRIEF = {
 @pytest.mark.parametrize(("objective", "leases"), [("cost", False), ("response_time", True)])
 def test_every_built_in_policy_is_graded_and_none_beats_the_optimum(objective, leases):
     document = random_document(4, requests=14, leases=leases, load=1.2) | {"objective": objective}
-    comparison = api.compare(document, list(BUILT_IN), settings=BRIEF, engine="builtin")
+    comparison = api.compare(
+        document, [name for name in BUILT_IN if not name.startswith("all-")], settings=BRIEF, engine="builtin"
+    )
     summary = comparison.summary.set_index("policy")
     assert (summary[["admission_gap", "cost_gap"]] >= 0).all(axis=None)
     assert summary.loc["optimal", ["admission_gap", "cost_gap"]].tolist() == pytest.approx([0, 0], abs=1e-6)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scenarios.files.validation import Block
 from scenarios.model import limits
@@ -12,6 +12,24 @@ from scenarios.sources.generators.values import NonNegative, Positive, PositiveV
 Tier = Literal["cloud", "medium", "edge"]
 KINDS = 1000
 NodeCount = Annotated[int, Field(ge=0, le=limits.NODES)]
+
+
+class PythonBlock(BaseModel):
+    """A table from your own function, which is run. Every other key is a keyword argument for it."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    python: str
+    """FILE.py:FUNCTION. It takes a seed, and returns rows, a dictionary of columns or a DataFrame."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        file, _, name = self.python.rpartition(":")
+        if not (file.endswith(".py") and name.isidentifier()):
+            raise ValueError(f"python should be FILE.py:FUNCTION, not {self.python!r}")
+        if "seed" in (self.model_extra or {}):
+            raise ValueError("the function is given the scenario's seed; set that instead")
+        return self
 
 
 class NodesBlock(Block):
@@ -158,7 +176,9 @@ class RequestsBlock(RequestColumns):
             raise ValueError("columns, scale, tiers and repeat need a trace")
         for one, other in _EITHER:
             if all(key in self.model_fields_set and getattr(self, key) is not None for key in (one, other)):
-                raise ValueError(f"give {one} or {other}, not both")
+                raise ValueError(f"give {one} or {other}, not both; the value null removes a key")
+        if self.sizes == "google" and self.cpu is not None and self.memory is not None:
+            raise ValueError("sizes has no effect, because cpu and memory are both given")
         if self.swap_at and not self.skew:
             raise ValueError("swap_at needs a skew, or no gateway is busier than another")
         return self
@@ -177,7 +197,7 @@ class RequestsBlock(RequestColumns):
             follows = (kind if "length" in kind.filled else self).length_per_gb is not None
             if follows and kind.input_size is None and self.input_size is None and not self.trace:
                 raise ValueError("length_per_gb needs an input_size")
-        for key in sorted(self.model_fields_set & COLUMN_OF.keys()):
+        for key in sorted(self.model_fields_set & COLUMN_OF.keys() - {"sizes"}):
             if kinds and all(COLUMN_OF[key] in kind.filled for kind in kinds.values()):
                 raise ValueError(f"{key} has no effect, because every kind has its own {COLUMN_OF[key]}")
         return self

@@ -1,5 +1,6 @@
 """From what a scenario file says to its tables: nodes, then the network, then requests, then capacities."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,17 @@ from scenarios.errors import InputError
 from scenarios.files.cells import label
 from scenarios.files.yamlfile import Document
 from scenarios.model import Scenario, Table, limits, stream
+from scenarios.model.columns import Layout
 from scenarios.model.history import History
 from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN, TIERS
 from scenarios.sources import network, table2
 from scenarios.sources.assembly import Draft, assemble
-from scenarios.sources.blocks import NodesBlock, PathsBlock, RequestsBlock
+from scenarios.sources.blocks import NodesBlock, PathsBlock, PythonBlock, RequestsBlock
 from scenarios.sources.extra import extra_layout
 from scenarios.sources.generators import hierarchy
 from scenarios.sources.generators.hierarchy import LinkGroups, NodeGroups
+from scenarios.sources.generators.own import OwnTable
 from scenarios.sources.generators.slowdown import SlowdownBlock, draw_slowdown
 from scenarios.sources.generators.workload import Workload
 from scenarios.sources.labels import Labels
@@ -24,7 +27,7 @@ from scenarios.sources.reading import Reader
 from scenarios.sources.schema import ScenarioFile
 from scenarios.sources.traces import requests as traced_requests
 from scenarios.sources.traces import topology as traced_topology
-from scenarios.sources.written import length_of, with_defaults
+from scenarios.sources.written import Known, length_of, with_defaults
 
 _ONLY_GATEWAY = "gateway"
 
@@ -53,7 +56,7 @@ class Resolver:
             )
         elif spec.slowdown is not None:
             known = {"kind": draft.kinds, "node": Labels(draft.nodes["name"], closed=True)}
-            draft.slowdown = reader.table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
+            draft.slowdown = self._table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
         if isinstance(spec.nodes, NodesBlock) and (
             spec.nodes.load or not spec.nodes.trace or "latitude" in draft.nodes
         ):
@@ -75,14 +78,28 @@ class Resolver:
             notes=tuple(reader.notes),
         )
 
+    def _table(self, key: str, layout: Layout, limit: int, known: Known, unique: Sequence[str] = ()) -> Table:
+        """One that is written out, in a file, or made by the user's function."""
+        given, draft = self._given(key), self._draft
+        if not isinstance(given, PythonBlock):
+            return self._reader.table(key, layout, limit, known, unique)
+        offered = {"nodes": draft.nodes["name"].tolist()} if draft.nodes else {}
+        offered |= {"gateways": draft.gateways.names} if len(draft.gateways) else {}
+        return OwnTable(key, given, self._reader, offered).read(layout, limit, known, unique)
+
+    def _given(self, key: str) -> object:
+        """Training requests that are left out are drawn as the requests are."""
+        given = getattr(self._spec, key)
+        return self._spec.requests if given is None else given
+
     def _read_nodes(self) -> Table:
         given, reader, tiers = self._spec.nodes, self._reader, self._draft.tiers
         if isinstance(given, NodeGroups):
+            if self._spec.version == 1:
+                raise InputError(f"{reader.place('nodes')}: nodes by tier need version 2")
             return hierarchy.draw_nodes(given, tiers, self._spec.seed, reader.place("nodes"))
         if not isinstance(given, NodesBlock):
-            nodes = reader.table(
-                "nodes", NODES | self._extra, limits.NODES, {"tier": tiers.of_node}, ["name"]
-            )
+            nodes = self._table("nodes", NODES | self._extra, limits.NODES, {"tier": tiers.of_node}, ["name"])
             return {"tier": np.full(length_of(nodes), tiers.of_node(NODES["tier"].assumed))} | nodes
         if not (count := given.cloud + given.medium + given.edge):
             raise InputError(f"{reader.place('nodes')}: the table is empty")
@@ -102,12 +119,12 @@ class Resolver:
             self._draw_paths(spec.paths)
         elif spec.paths is not None:
             known = {"gateway": draft.gateways, "node": Labels(draft.nodes["name"], closed=True)}
-            draft.paths = reader.table("paths", PATHS, limits.PATHS, known, ["gateway", "node"])
+            draft.paths = self._table("paths", PATHS, limits.PATHS, known, ["gateway", "node"])
         elif isinstance(spec.links, LinkGroups):
             self._draw_links(spec.links)
         elif spec.links is not None:
             draft.links = network.links_of(
-                reader.table("links", LINKS, limits.LINKS, {}), reader.place("links")
+                self._table("links", LINKS, limits.LINKS, {}), reader.place("links")
             )
         if not draft.gateways.closed:
             draft.gateways = Labels(
@@ -121,6 +138,12 @@ class Resolver:
         rows, gateways = hierarchy.draw_links(
             block, draft.nodes["name"].tolist(), tiers, self._spec.seed, source
         )
+        described = (
+            {tier for tier, group in nodes if group}
+            if isinstance(nodes := self._spec.nodes, NodeGroups)
+            else set(tiers)
+        )
+        hierarchy.refuse_idle_levels(block, described, source)
         draft.links = network.links_of(rows, source)
         if not draft.gateways.closed:
             draft.gateways = Labels(gateways)
@@ -145,7 +168,7 @@ class Resolver:
 
     def _read_training(self) -> None:
         given, tables, key = self._spec.requests, self._draft.requests, "training_requests"
-        if self._spec.training_requests is not None:
+        if self._spec.training_requests is not None or isinstance(given, PythonBlock):
             tables[key] = self._read_requests(key)
         elif isinstance(given, RequestsBlock) and given.trace and not length_of(self._spare):
             tables[key] = {name: column[:0] for name, column in tables["requests"].items()}
@@ -154,7 +177,7 @@ class Resolver:
             tables[key] = Workload(key, unswapped, self._spare, self._draft, self._reader).table()
 
     def _read_requests(self, key: str) -> Table:
-        given, draft = getattr(self._spec, key), self._draft
+        given, draft = self._given(key), self._draft
         if isinstance(given, RequestsBlock):
             self._have_gateways(key)
             self._check_pairs(key, given.count or 0)
@@ -165,7 +188,7 @@ class Resolver:
             )
         else:
             known = {"gateway": draft.gateways, "tier": draft.tiers.of_request, "kind": draft.kinds}
-            table = self._reader.table(key, REQUESTS | self._extra, limits.REQUESTS, known)  # type: ignore[arg-type]
+            table = self._table(key, REQUESTS | self._extra, limits.REQUESTS, known)  # type: ignore[arg-type]
             if "gateway" not in table:
                 self._have_gateways(key)
                 if len(draft.gateways) > 1:

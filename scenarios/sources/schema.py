@@ -9,7 +9,7 @@ from scenarios.files.validation import Block
 from scenarios.model.columns import Layout
 from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN
-from scenarios.sources.blocks import NodesBlock, PathsBlock, RequestsBlock
+from scenarios.sources.blocks import NodesBlock, PathsBlock, PythonBlock, RequestsBlock
 from scenarios.sources.generators.hierarchy import LinkGroups, NodeGroups
 from scenarios.sources.generators.slowdown import SlowdownBlock
 from scenarios.sources.generators.values import NonNegative, Positive
@@ -48,6 +48,8 @@ def rows_schema(layout: Layout, closed: bool = True) -> dict[str, Any]:
 
 
 def _form(given: Any) -> str | None:
+    if isinstance(given, dict) and "python" in given:
+        return "<python>"
     if isinstance(given, dict):
         return "<csv>" if "csv" in given else "<block>"
     return "<file>" if isinstance(given, str) else "<rows>" if isinstance(given, list) else None
@@ -65,7 +67,11 @@ _FORM = Discriminator(
     custom_error_message="should be a list of rows, a CSV file's name, or a block that generates the table",
 )
 Rows = list[dict[str, Any]]
-_Files = Annotated[str, Tag("<file>")] | Annotated[CsvBlock, Tag("<csv>")]
+_Files = (
+    Annotated[str, Tag("<file>")]
+    | Annotated[CsvBlock, Tag("<csv>")]
+    | Annotated[PythonBlock, Tag("<python>")]
+)
 _NodeRows = Annotated[Rows, WithJsonSchema(rows_schema(NODES, closed=False)), Tag("<rows>")]
 _PathRows = Annotated[Rows, WithJsonSchema(rows_schema(PATHS)), Tag("<rows>")]
 _RequestRows = Annotated[Rows, WithJsonSchema(rows_schema(REQUESTS, closed=False)), Tag("<rows>")]

@@ -15,12 +15,13 @@ from scenarios.model import Bools, Floats, Ints
 from scenarios.sources.generators.values import Positive
 
 _BATCH = 1 << 16  # candidates at a time
+_CANDIDATES = 200_000_000  # the most that are drawn
 
 
 class Bursts(Block):
     """Each gateway is either calm or in a burst: a Poisson process modulated by a Markov chain."""
 
-    factor: Annotated[float, Field(gt=1, le=1000)] = 4
+    factor: Annotated[float, Field(ge=1, le=1000)] = 4
     """The rate in a burst, over the mean rate."""
     share: Annotated[float, Field(ge=1e-3, lt=1)] = 0.1
     """Of the time that is spent in bursts."""
@@ -44,7 +45,7 @@ class Bursts(Block):
 class Daily(Block):
     """rate(t) = mean x (1 - amplitude x cos(2 pi t / period)): a day begins and ends at its quietest."""
 
-    amplitude: Annotated[float, Field(gt=0, le=1)] = 0.5
+    amplitude: Annotated[float, Field(ge=0, le=1)] = 0.5
     period: Positive | None = None
     """Seconds. Default: the time that the requests take at the mean rate, so that a run is one day."""
 
@@ -84,8 +85,11 @@ def modulated(
     """The times and sources of arrivals a mean `gap` apart. Sources have their share of `demand`."""
     peak = (bursts.factor if bursts else 1) * (1 + daily.amplitude if daily else 1)
     chains = bursts and _Chains(bursts, np.full(len(demand), -np.inf), np.zeros(len(demand), bool))
-    times, sources, now, missing = [], [], 0.0, count
+    times: list[Floats] = []
+    sources, now, missing = [], 0.0, count
     while missing > 0:
+        if max(count * peak, len(times) * _BATCH) > _CANDIDATES:
+            raise ValueError("arrivals are too rare beside their peak rate; make bursts milder or shorter")
         time = now + np.cumsum(rng.exponential(gap / peak, _BATCH))
         source, level = rng.choice(len(demand), _BATCH, p=demand), np.ones(_BATCH)
         if bursts and chains:

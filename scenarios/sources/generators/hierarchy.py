@@ -7,7 +7,7 @@ device --access-- access point --edge-- edge server
                       core --cloud-- cloud server
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -116,6 +116,17 @@ def draw_links(
     one, other = np.array([pair for pairs in ends.values() for pair in pairs], object).T
     groups = [(level, getattr(block, level), len(pairs)) for level, pairs in ends.items()]
     return {"from": one, "to": other, **_numbers(groups, LINKS, seed, "links")}, devices or points
+
+
+def refuse_idle_levels(block: LinkGroups, tiers: Collection[str], source: str) -> None:
+    """`tiers` are those that the scenario has, even with a count of 0, which a sweep may pass through."""
+    needs = {"access": "device", "edge": "edge", "cloud": "cloud"}
+    for level in sorted(block.model_fields_set & needs.keys()):
+        if needs[level] not in tiers:
+            raise InputError(f"{source}: {level} has no effect, because no node has the tier {needs[level]}")
+    one_point = block.access_points == 1 or not (block.access_points or "edge" in tiers)
+    if "metro" in block.model_fields_set and one_point and "cloud" not in tiers:
+        raise InputError(f"{source}: metro has no effect with one access point and no cloud")
 
 
 def _in_turn(ones: Sequence[str], others: Sequence[str], count: int) -> list[tuple[str, str]]:

@@ -81,6 +81,12 @@ class Workload:
             raise InputError(f"{self._source}: length_per_gb needs an input_size, and the trace has none")
         if block.bursts and not block.bursts.together and "gateway" in sampled:
             raise InputError(f"{self._source}: the trace has its own gateways, so set bursts.together: true")
+        if (
+            block.sizes == "none"
+            and isinstance(self._spec.nodes, NodesBlock)
+            and block.given.isdisjoint(RESOURCES)
+        ):
+            raise InputError(f"{self._source}: these nodes are scaled to what requests reserve, so give cpu")
         if block.swap_at and len(self._demand) < 2:
             raise InputError(f"{self._source}: swap_at needs two gateways or more")
 
@@ -94,7 +100,7 @@ class Workload:
         }
         as_google = self._as_google()
         present = nodes["tier"] if as_google else np.arange(len(TIERS))
-        if not self._sampled and (block.sizes == "google" or (as_google and block.sizes is None)):
+        if "cpu" not in self._sampled and (block.sizes == "google" or (as_google and block.sizes is None)):
             table |= google.draw_sizes(count, present, stream(self._spec.seed, self._key))
         if not as_google:
             table["tier"] = np.full(count, self._draft.any_tier)
@@ -195,5 +201,8 @@ class Workload:
             raise InputError(f"{self._source}: the requests bring no work, so give a rate")
         apart = block.bursts is not None and not block.bursts.together
         demand = self._demand if apart else np.ones(1)
-        arrival, gateway = arrivals.modulated(self._count, gap, demand, block.bursts, block.daily, rng)
+        try:
+            arrival, gateway = arrivals.modulated(self._count, gap, demand, block.bursts, block.daily, rng)
+        except ValueError as error:
+            raise InputError(f"{self._source}: {error}") from None
         return {"arrival": arrival} | ({"gateway": gateway} if apart else {})

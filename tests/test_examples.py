@@ -13,6 +13,7 @@ SAYS = {
     "my_policy.py": "cost gap",
     "my_learner.py": "Tuned",
     "own_data/scenario.yaml": "6 instances drawn",
+    "own_generator.yaml": "greedy",
     "sweep.yaml": "requests.skew",
     "notebook.py": "best-fit",
     "sb3_agent.py": "MaskablePPO",

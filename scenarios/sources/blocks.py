@@ -119,7 +119,7 @@ class RequestsBlock(RequestColumns):
     """For any CSV file: its column for each of ours, and for `id` if an instance has several rows."""
     scale: dict[str, Positive] = {}
     """A factor for any of the trace's columns."""
-    tiers: dict[str, Tier] = {}
+    tiers: dict[str, str] = {}
     """The tier that each value of the trace's tier column stands for."""
     repeat: bool = False
     """Let an instance be drawn more than once, for a `count` beyond the trace's size."""
@@ -211,6 +211,7 @@ COLUMN_OF = {
     "mean_response_size": "response_size",
     "mean_duration": "duration",
     "sizes": "cpu",
+    "kinds": "kind",
 }
 """The column of requests that each key bears on."""
 

@@ -216,6 +216,7 @@ class Resolver:
             reader.inputs[str(block.trace)],
             block,
             self._draft.gateways.names,
+            self._draft.tiers,
             self._spec.seed,
             with_spare,
             self._evaluated,

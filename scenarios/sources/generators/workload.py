@@ -50,7 +50,7 @@ class Workload:
         """In order of arrival."""
         block, sampled = self._block, self._sampled
         self._refuse_idle_keys()
-        table = self._defaults() | sampled
+        table = self._defaults() | sampled | self._numbered()
         if "gateway" not in sampled:
             table["gateway"] = self._stream("gateway").choice(len(self._demand), self._count, p=self._demand)
         if "arrival" in sampled:
@@ -68,6 +68,15 @@ class Workload:
         if name in _FIRST_STREAMS:
             return stream(self._spec.seed, self._key).spawn(len(_FIRST_STREAMS))[_FIRST_STREAMS.index(name)]
         return stream(self._spec.seed, f"{self._key}.{name}")
+
+    def _numbered(self) -> Table:
+        """The trace's columns of names, as their numbers."""
+        table: Table = {}
+        for column, number in (("tier", self._draft.tiers.of_request), ("kind", self._draft.kinds)):
+            if column in self._sampled and self._sampled[column].dtype.kind == "U":
+                names, which = np.unique(self._sampled[column], return_inverse=True)
+                table[column] = np.array([number(name) for name in names.tolist()])[which]
+        return table
 
     def _refuse_idle_keys(self) -> None:
         block, sampled = self._block, self._sampled
@@ -87,6 +96,16 @@ class Workload:
             and block.given.isdisjoint(RESOURCES)
         ):
             raise InputError(f"{self._source}: these nodes are scaled to what requests reserve, so give cpu")
+        if (
+            sampled
+            and "cpu" not in sampled
+            and self._as_google()
+            and block.given.isdisjoint({"cpu", "sizes"})
+        ):
+            cause = (
+                "the trace has no column 'cpu'; name one, as in columns: {cpu: cores}, or set sizes: google"
+            )
+            raise InputError(f"{self._source}: {cause}")
         if block.swap_at and len(self._demand) < 2:
             raise InputError(f"{self._source}: swap_at needs two gateways or more")
 
@@ -190,6 +209,8 @@ class Workload:
         # utilisation of a tier = rate x the sum of work / speed in reach, over those that may go there
         reach = covers @ speed
         seconds: Floats = (work / np.where(reach > 0, reach, np.inf)) @ covers
+        if not work.any() and (block.bursts or block.daily or not self._sampled):
+            raise InputError(f"{self._source}: the requests bring no work, so give a rate")
         return float(seconds[speed > 0].max() / block.utilisation)
 
     def _arrivals(self, gap: float) -> Table:
@@ -197,8 +218,6 @@ class Workload:
         block, rng = self._block, self._stream("arrival")
         if not (block.bursts or block.daily):
             return {"arrival": np.cumsum(rng.exponential(gap, self._count))}
-        if not gap:
-            raise InputError(f"{self._source}: the requests bring no work, so give a rate")
         apart = block.bursts is not None and not block.bursts.together
         demand = self._demand if apart else np.ones(1)
         try:

@@ -1,32 +1,35 @@
 """Sampling requests from a trace, so that training and evaluation never share an instance."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.files.cells import Cells, heading, one_of
+from scenarios.files.cells import Cells, heading
 from scenarios.model import Table, limits, stream
 from scenarios.model.history import History, instance_keys
-from scenarios.model.tables import REQUESTS
+from scenarios.model.tables import REQUESTS, TIERS
 from scenarios.sources.blocks import RequestsBlock
-from scenarios.sources.labels import Labels
+from scenarios.sources.labels import Labels, Tiers
 from scenarios.sources.traces import alibaba, google
 from scenarios.sources.traces.records import read_records
 from scenarios.sources.traces.sampling import Batch, sample
 from scenarios.sources.traces.stored import stored
-from scenarios.sources.written import TIER_CODES, rename, rescale
+from scenarios.sources.written import rename, rescale
 
 _OURS = (*(name for name in REQUESTS if name != "kind"), "id")
+_SIZES = {"cpu", "length", "input_size"}
+"""A file must have one of these."""
 _ENDLESS = {"duration": "with no lifetime", "deadline": "with a deadline of 0"}
 """Columns in which a blank means never, and why a row with 0 there is left out."""
 
 
 @dataclass
 class Drawn:
-    """Requests with only the columns that the trace has."""
+    """Requests with only the columns that the trace has. A CSV file's tiers and kinds are still names."""
 
     requests: Table
     spare: Table  # other instances, to train on; as many rows as `requests`, or none
@@ -39,6 +42,7 @@ def draw(
     digest: str,
     block: RequestsBlock,
     gateways: Sequence[str],
+    tiers: Tiers,
     seed: int,
     spare: bool,
     exclude: np.ndarray | None,
@@ -47,11 +51,13 @@ def draw(
     """Instances in `exclude` are never drawn, and those that a model was `trained_on` only if need be."""
     trained_on = trained_on if trained_on and len(trained_on.instances) else None
     size = (block.count or limits.REQUESTS) * (2 if spare else 1)
-    recipe = digest, path.suffixes, size, seed, block.columns, block.tiers
+    recipe = digest, path.suffixes, size, seed, block.columns, block.tiers, tiers.labels
     avoided = None if exclude is None else exclude.tobytes(), trained_on and trained_on.instances.tobytes()
     found = stored(
         (recipe, avoided),
-        lambda: sample(_keyed(_batches(path, digest, block), trained_on), size, seed, exclude),
+        lambda: sample(
+            _keyed(_batches(path, digest, block, deepcopy(tiers)), trained_on), size, seed, exclude
+        ),
     )
     if "gateway" in found.table:
         names = found.table["gateway"].tolist()
@@ -93,12 +99,14 @@ def _fill(count: int, rng: np.random.Generator, *pools: np.ndarray) -> Iterator[
 
 def _keyed(batches: Iterator[Batch], trained_on: History | None) -> Iterator[Batch]:
     for batch in batches:
-        batch.table["instance_key"] = keys = instance_keys(batch.ids, batch.table["cpu"])
+        batch.table["instance_key"] = keys = instance_keys(
+            batch.ids, batch.table.get("cpu", np.zeros(len(batch.ids)))
+        )
         batch.last = trained_on.shares_id(keys) if trained_on else None
         yield batch
 
 
-def _batches(path: Path, digest: str, block: RequestsBlock) -> Iterator[Batch]:
+def _batches(path: Path, digest: str, block: RequestsBlock, known: Tiers) -> Iterator[Batch]:
     mapped = list(map(heading, block.columns.values()))
     expected = [*mapped, *_OURS, *google.EVENT_COLUMNS, *google.SIZE_COLUMNS, *alibaba.POD_COLUMNS]
     tiers: dict[str, str] = {value.casefold(): tier for value, tier in block.tiers.items()}
@@ -107,20 +115,24 @@ def _batches(path: Path, digest: str, block: RequestsBlock) -> Iterator[Batch]:
         if not mapped and cells.columns.keys() >= set(google.EVENT_COLUMNS):
             yield google.events(cells)
         elif not mapped and cells.columns.keys() >= set(alibaba.POD_COLUMNS):
+            if others := set(tiers.values()).difference(TIERS):
+                raise InputError(
+                    f"{path}: pods take the tiers {', '.join(TIERS)}, and not '{min(others)}'; set tier"
+                )
             yield alibaba.pods(cells, tiers)
         else:
-            rename(cells, _OURS, block.columns)
+            rename(cells, [*_OURS, *block.columns.keys() & {"kind"}], block.columns)
             if "id" not in cells.columns:
                 cells.columns["id"] = [f"{digest[:16]}/{row}" for row in range(rows, rows + len(cells))]
-            yield _mapped(cells, tiers)
+            yield _mapped(cells, tiers, known)
         rows += len(cells)
 
 
-def _mapped(cells: Cells, tiers: dict[str, str]) -> Batch:
-    if "cpu" not in cells.columns:
+def _mapped(cells: Cells, tiers: dict[str, str], known: Tiers) -> Batch:
+    if _SIZES.isdisjoint(cells.columns):
         raise InputError(
-            f"{cells.source}: neither Google instance events nor Alibaba pods, and it has no column 'cpu'; "
-            "name its columns, as in columns: {cpu: cores, memory: ram}"
+            f"{cells.source}: neither Google instance events nor Alibaba pods, and it has no column 'cpu', "
+            "'length' or 'input_size'; name its columns, as in columns: {cpu: cores, memory: ram}"
         )
     numeric = [name for name, column in REQUESTS.items() if name in cells.columns and not column.text]
     cells.learn_decimals(numeric)
@@ -130,8 +142,10 @@ def _mapped(cells: Cells, tiers: dict[str, str]) -> Batch:
         table[name][np.isnan(table[name])] = np.inf
         unusable[_ENDLESS[name]] = table[name] == 0
     if "tier" in cells.columns:
-        codes = TIER_CODES | {value: TIER_CODES[tier] for value, tier in tiers.items()}
-        table["tier"] = cells.codes("tier", one_of(codes))
+        codes = cells.codes("tier", lambda value: known.of_request(tiers.get(value.casefold(), value)))
+        table["tier"] = np.array(known.names)[codes]
+    if "kind" in cells.columns:
+        table["kind"] = np.array(cells.labels("kind", blank=True))
     if "gateway" in cells.columns:
         table["gateway"] = np.array(cells.labels("gateway"))
     return Batch(cells.labels("id"), table, unusable)

@@ -95,7 +95,7 @@ _ONLY_OURS: dict[str, Any] = {
 class ViewBlock(Block):
     """What a policy may know."""
 
-    delay: NonNegative = 0
+    delay: NonNegative = 0.0
     """It sees the load of other machines and of links as it was this many seconds ago."""
     hide: list[Literal["slowdown"]] = []
     """Tables that it can find out only from outcomes."""

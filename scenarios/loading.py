@@ -101,6 +101,10 @@ def split_key(key: str) -> list[str]:
 def _changed(data: Any, keys: list[str], value: Any, failure: str) -> Any:
     if not keys:
         return value
+    if isinstance(data, list) and keys[0].isdecimal():
+        if (index := int(keys[0])) >= len(data):
+            raise InputError(f"{failure}: the list has {len(data):,} entries, counted from 0")
+        return [*data[:index], _changed(data[index], keys[1:], value, failure), *data[index + 1 :]]
     if not isinstance(data, dict | None):
         raise InputError(f"{failure}: '{keys[0]}' would be inside {str(data)[:40]!r}, which is not a block")
     if value is None and len(keys) == 1:

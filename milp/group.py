@@ -1,5 +1,6 @@
 """One share of the problem: nodes that no request links to any other, which can therefore be solved apart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,14 @@ from scenarios.simulation.ledger import Booking, candidates, cost_matrix, replay
 
 _MOST_PER_TIER = 8
 """Each group is searched by a thread of its own, so more than these are joined."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What to minimise in place of Eq. 1: any sum of one number, 0 or more, for each request's node."""
+
+    digest: str  # of all that the numbers depend on, apart from the requests
+    matrix: Callable[[Requests, Ints], Floats]  # requests x nodes, given the nodes' numbers in the scenario
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +36,26 @@ class Group:
     cost: Floats  # nodes x requests: Eq. 1, and infinite where the request could never go
     instants: Ints  # the turns at which capacity is constrained
     whole_periods: bool = False  # a request also holds its room at the instant that ends its last period
+    costs: Costs | None = None
 
     @classmethod
-    def of(cls, topology: Topology, requests: Requests, nodes: Ints, among: Bools | bool = True) -> "Group":
+    def of(
+        cls,
+        topology: Topology,
+        requests: Requests,
+        nodes: Ints,
+        among: Bools | bool = True,
+        costs: Costs | None = None,
+    ) -> "Group":
         topology = topology.take(nodes)
         rows = np.flatnonzero(np.any(topology.eligible, axis=2)[requests.gateway, requests.tier] & among)
         allowed = candidates(topology, requests.take(rows))
         placeable = allowed.any(axis=1)
         rows, requests = rows[placeable], requests.take(rows[placeable])
-        cost = np.where(allowed[placeable], cost_matrix(topology, requests), np.inf).T.copy()
+        cost = costs.matrix(requests, nodes) if costs else cost_matrix(topology, requests)
+        cost = np.where(allowed[placeable], cost, np.inf).T.copy()
         # Load only rises between releases, so it peaks at the last turn before each.
-        group = cls(rows, nodes, topology, requests, cost, np.unique(requests.release) - 1)
+        group = cls(rows, nodes, topology, requests, cost, np.unique(requests.release) - 1, costs=costs)
         if len(group.instants) > 1:
             binding = group.pressure >= min(1, group.pressure.max())
             return replace(group, instants=group.instants[binding])
@@ -136,7 +154,11 @@ class Group:
 
     def book(self, plan: Ints) -> Booking:
         """What the ledger makes of a plan."""
-        return replay(self.topology, self.requests, plan)
+        booking = replay(self.topology, self.requests, plan)
+        rows = np.flatnonzero(booking.plan != UNPLACED)
+        return (
+            replace(booking, cost=float(self.cost[booking.plan[rows], rows].sum())) if self.costs else booking
+        )
 
     def local(self, plan: Ints) -> Ints:
         """This group's part of a plan for the whole scenario."""
@@ -165,9 +187,11 @@ class Group:
         return csr_array((values, (rows, columns)), shape=(len(self.size) * width, len(self)))
 
 
-def split(topology: Topology, requests: Requests, among: Bools | bool = True) -> list[Group]:
+def split(
+    topology: Topology, requests: Requests, among: Bools | bool = True, costs: Costs | None = None
+) -> list[Group]:
     """The connected groups of nodes that have something to place."""
-    groups = (Group.of(topology, requests, nodes, among) for nodes in _connected(topology, requests))
+    groups = (Group.of(topology, requests, nodes, among, costs) for nodes in _connected(topology, requests))
     return [group for group in groups if len(group)]
 
 

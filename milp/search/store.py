@@ -47,5 +47,6 @@ def _path(bracket: Bracket, effort: Effort) -> Path:
         bracket.all_fit,
         effort,
     )
+    costs = bracket.group.costs and bracket.group.costs.digest
     code = source_digest("milp"), source_digest("scenarios")  # so that a warm cache agrees with a cold one
-    return cache_dir("optimum") / f"{hashlib.sha256(repr((key, code)).encode()).hexdigest()}.zip"
+    return cache_dir("optimum") / f"{hashlib.sha256(repr((key, costs, code)).encode()).hexdigest()}.zip"

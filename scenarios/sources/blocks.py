@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from scenarios.files.cells import label
 from scenarios.files.validation import Block
 from scenarios.model import limits
 from scenarios.sources.generators.arrivals import Bursts, Daily
@@ -191,8 +192,8 @@ class RequestsBlock(RequestColumns):
         if kinds and not any(kind.share for kind in kinds.values()):
             raise ValueError("give some kind a share above 0")
         for name in kinds:
-            if not name or name != name.strip():
-                raise ValueError(f"the kind {name!r} needs a name with no space at either end")
+            if not name or name != label(name) or not name.isprintable():
+                raise ValueError(f"the kind {name!r} needs a plain name, with no space at either end")
         for kind in kinds.values() or [Kind()]:
             follows = (kind if "length" in kind.filled else self).length_per_gb is not None
             if follows and kind.input_size is None and self.input_size is None and not self.trace:

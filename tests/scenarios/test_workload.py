@@ -180,6 +180,7 @@ def test_a_trace_gets_the_columns_that_it_lacks(here):
         ({"deadline": 0}, "requests.deadline: should be greater than 0"),
         ({"deadline": {"low": 1}}, "requests.deadline.high"),
         ({"kinds": {"a": {"shar": 1}}}, "did you mean 'share'"),
+        ({"kinds": {"a\nb": {}}}, "needs a plain name"),
         ({"bursts": {"factor": 20}}, "factor x share is above 1"),
         ({"length": 0}, "bring no work"),
     ],

@@ -8,6 +8,9 @@ import numpy as np
 from scenarios.model.arrays import Bools, Floats, Ints, Table
 from scenarios.model.columns import Column, Columns, Layout, column, layout_of
 
+_ROUNDING = 1e-14
+"""Sums of latencies that differ by less than this share are equal."""
+
 
 @dataclass(frozen=True, eq=False)
 class Links(Columns):
@@ -29,6 +32,12 @@ class Links(Columns):
             name: index for index, name in enumerate(dict.fromkeys(end for pair in self.ends for end in pair))
         }
 
+    @cached_property
+    def channel_ends(self) -> Ints:
+        """2 x channels: the place that each leaves, and the one that it reaches."""
+        pairs = np.array([[self.places[end] for end in pair] for pair in self.ends])
+        return np.stack([pairs.ravel(), pairs[:, ::-1].ravel()])
+
 
 LINKS: Layout = {
     "from": Column("A gateway, a node, or any other name, which is a switch.", required=True, text=True),
@@ -48,37 +57,19 @@ class Routes:
 
     @classmethod
     def of(cls, links: Links, gateways: tuple[str, ...], nodes: tuple[str, ...], wanted: Bools) -> "Routes":
-        """The least total latency, and then the fewest hops. Only `wanted` pairs get one."""
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import dijkstra
+        """The least total latency, then the fewest hops, then the links that are listed first.
 
-        places, count = links.places, len(links.places)
-        tail, head = np.array(
-            [(places[a], places[b]) for pair in links.ends for a, b in (pair, pair[::-1])]
-        ).T
-        # A hop weighs more than the rounding of any sum of latencies, and less than any real difference.
-        weight = np.repeat(links.latency + 1e-9 * (links.latency.max() or 1) / count**0.5, 2)
-        channel = csr_array((np.arange(len(tail)), (tail, head)), (count, count))
+        Only `wanted` pairs get one.
+        """
+        places = links.places
         source, target = (np.array([places.get(name, -1) for name in names]) for names in (gateways, nodes))
-        graph = csr_array((weight, (tail, head)), (count, count))
-        _, before = dijkstra(graph, indices=np.maximum(source, 0), return_predecessors=True)
-        exists = wanted & (source >= 0)[:, None] & (target >= 0) & (before[:, target] >= 0)
-
-        # Walk back from every node at once, a hop at a time.
-        gateway, node = exists.nonzero()
-        pairs, at, walked = np.arange(len(node)), target[node], []
-        while len(pairs):
-            earlier = before[gateway[pairs], at]
-            walked.append((pairs, channel[earlier, at]))
-            pairs, at = pairs[earlier != source[gateway[pairs]]], earlier[earlier != source[gateway[pairs]]]
-        first, hops = np.zeros((2, *exists.shape), np.int64)
-        for pairs, _ in walked:
-            hops[gateway[pairs], node[pairs]] += 1
-        ends = np.cumsum(hops[exists])
-        first[exists], channels = ends - hops[exists], np.empty(hops.sum(), np.int64)
-        for back, (pairs, crossed) in enumerate(walked):
-            channels[ends[pairs] - 1 - back] = crossed
-        return cls(first, hops, channels, exists)
+        gateway, node = (wanted & (source >= 0)[:, None] & (target >= 0)).nonzero()
+        apart = source[gateway] != target[node]
+        gateway, node = gateway[apart], node[apart]
+        lengths, channels = _walk(links, source[gateway], target[node])
+        first, hops = np.zeros((2, *wanted.shape), np.int64)
+        first[gateway, node], hops[gateway, node] = lengths.cumsum() - lengths, lengths
+        return cls(first, hops, channels, hops > 0)
 
     def paths(self, links: Links) -> Table:
         """The columns of `paths` that follow from the routes. `bandwidth` is the narrowest link's."""
@@ -96,3 +87,46 @@ class Routes:
         if len(self.channels):
             joined[self.exists] = join.reduceat(values[self.channels // 2], self.first[self.exists])
         return joined
+
+
+def _walk(links: Links, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
+    """For pairs of places: the hops of each route (0 if there is none), and all their channels in order."""
+    tail, head = links.channel_ends
+    # A place with one link is reached through its neighbour, so the servers of a switch share one search.
+    entry = np.empty(len(links.places), np.int64)
+    entry[head] = np.arange(len(head))
+    is_leaf = np.bincount(head)[targets] == 1
+    roots, tree = np.unique(np.where(is_leaf, tail[entry[targets]], targets), return_inverse=True)
+    depth, onward = np.empty((2, len(roots), len(links.places)), np.int32)
+    for index, root in enumerate(roots):
+        depth[index], onward[index] = _toward(links, root)
+
+    left = depth[tree, sources]
+    hops = np.where(left < 0, 0, left + is_leaf).astype(np.int64)
+    channels, ends, ends_in_leaf = np.empty(hops.sum(), np.int64), hops.cumsum(), is_leaf & (hops > 0)
+    channels[ends[ends_in_leaf] - 1] = entry[targets[ends_in_leaf]]
+    at, slot = sources, ends - hops
+    while (going := left > 0).any():  # every pair at once, a hop at a time
+        at, slot, tree, left = at[going], slot[going], tree[going], left[going]
+        channels[slot] = crossed = onward[tree, at]
+        at, slot, left = head[crossed], slot + 1, left - 1
+    return hops, channels
+
+
+def _toward(links: Links, root: int) -> tuple[Ints, Ints]:
+    """Per place: the hops of its route to the root (-1 if there is none), and that route's first channel."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    (tail, head), count, latency = links.channel_ends, len(links.places), np.repeat(links.latency, 2)
+
+    def distances(channels: Ints, weights: Floats) -> Floats:
+        return dijkstra(csr_array((weights, (head[channels], tail[channels])), (count, count)), indices=root)
+
+    # A channel is on a quickest route if its latency + the least from its head = the least from its tail.
+    least = distances(np.arange(len(tail)), latency)
+    quickest = np.flatnonzero(latency + least[head] <= least[tail] * (1 + _ROUNDING))
+    hops = np.nan_to_num(distances(quickest, np.ones(len(quickest))), posinf=-1).astype(np.int64)
+    best, onward = quickest[hops[head[quickest]] + 1 == hops[tail[quickest]]], np.full(count, len(tail))
+    np.minimum.at(onward, tail[best], best)
+    return hops, onward

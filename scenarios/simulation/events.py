@@ -1,8 +1,12 @@
-"""The one queue of events: a binary heap by time, then kind, then the request's turn."""
+"""The one queue of events: a binary heap by time, then kind, then the request's turn.
+
+Times are compared in whole ticks, so that rounding decides no tie: 0.1 + 0.2 is the same time as 0.3.
+"""
 
 import numpy as np
 
 from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.timing import INSTANT
 
 ALARM, END, LANDING, DEADLINE = range(4)
 """The kinds, in the order in which they happen at one time. An `ALARM` is a shared node's."""
@@ -11,6 +15,7 @@ EVENT = np.dtype([("time", "f8"), ("rank", "i8")])
 """The heap starts at index 1. The `rank` at index 0 is its size."""
 
 _SHIFT = 40
+_TICKS_A_SECOND = 10 / INSTANT
 
 
 @inner_kernel
@@ -48,4 +53,5 @@ def take(heap: np.ndarray) -> tuple[float, int, int]:
 
 @inner_kernel
 def _before(time: float, rank: int, event: np.record) -> bool:
-    return time < event.time or (time == event.time and rank < event.rank)
+    tick, other = np.rint(time * _TICKS_A_SECOND), np.rint(event.time * _TICKS_A_SECOND)
+    return tick < other or (tick == other and rank < event.rank)

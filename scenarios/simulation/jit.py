@@ -47,6 +47,18 @@ def inner_kernel(function: F) -> F:
     return kernel(_nrt=False, error_model="numpy")(function)
 
 
+def subroutine(function: F) -> F:
+    """An `inner_kernel` that only kernels call. With no entry from Python, it compiles in half the time."""
+    return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
+def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel for arguments of just these types, which it does not check again: that can be most of a call."""
+    if _CONFIG.DISABLE_JIT:
+        return function
+    return function.compile(tuple(map(numba.typeof, arguments)))
+
+
 @functools.cache
 def _cache_folder() -> str | None:
     """The first that can be written. Given one that cannot, Numba takes its own, which has no digest."""

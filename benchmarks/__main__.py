@@ -10,6 +10,7 @@ NAMES = (
     "optimum",
     "bridge",
     "engine",
+    "offloading",
     "fdqn_speed",
     "whales",
     "compare",

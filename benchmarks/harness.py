@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import os
 import subprocess
 import tempfile
@@ -52,6 +53,20 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cpu_times(*works: Callable[[], object], repeats: int = 3) -> list[float]:
+    """The least CPU seconds of each, with the processes that it waits for. They take turns."""
+
+    def used() -> float:
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    times = [math.inf] * len(works)
+    for index, work in [*enumerate(works)] * repeats:
+        start = used()
+        work()
+        times[index] = min(times[index], used() - start)
+    return times
 
 
 def measure(command: Sequence[str | Path], **popen: Any) -> tuple[float, float]:

@@ -1,14 +1,18 @@
 """The builtin engine: the clock in Python, with no JVM."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.simulation.clock import Clock, catch_up
-from scenarios.simulation.jit import inner_kernel
-from scenarios.simulation.stepper import finish, look
+from scenarios.simulation.jit import entry_point, inner_kernel
+from scenarios.simulation.stepper import look
 from scenarios.simulation.timing import Decide, Ended, Ending, Load, Timing
+
+_OF_A_JOB = ("back", "dropped", "energy", "device_energy")
 
 
 class BuiltinClock:
@@ -18,39 +22,35 @@ class BuiltinClock:
         self._topology, self._requests = topology, requests
         self._clock, self._plan = Clock.of(topology, requests), np.full(len(requests), UNPLACED)  # by turn
         self._past = Clock.of(topology, requests) if topology.conditions.delay else None
-        self._decided = self._told = 0
+        self._nodes, self._decided, self._told = self._plan.data, 0, 0
+        self._station_count, self._arrival = topology.station_count, requests.arrival[requests.order].data
 
     def place(self, node: int) -> None:
         """Record where the current request was admitted, or `UNPLACED`, and move on to the next."""
-        self._plan[self._decided] = node
+        self._nodes[self._decided] = node
         self._decided += 1
 
     def live(self) -> Load:
-        count = len(self._clock.stations)
-        load = np.empty(count, np.int64), np.empty(count), np.empty(count)
-        if self._past:
-            look(self._clock, self._past, self._plan, self._decided, *load)
-        else:
-            _look_now(self._clock, self._plan, self._decided, *load)
+        count = self._station_count
+        running, backlog, coming = load = np.empty(count, np.int64), np.empty(count), np.empty(count)
+        self._look(self._decided, running, backlog, coming)
         return load
 
     def endings(self) -> Iterator[Ending]:
         """Those not yet given, up to the current request's arrival; after the last request, all of them."""
-        clock, first = self._clock, self._told
-        self._told = _count_endings(clock, self._plan, self._decided)
-        for turn in clock.ended[first : self._told].tolist():
-            job, row = clock.jobs[turn], clock.rows[turn]
-            dropped = bool(job["dropped"])
-            taken = row["deadline"] if dropped else job["back"] - row["arrival"]
-            yield Ending(turn, float(taken), dropped, float(job["energy"]), float(job["device_energy"]))
+        decided, first = self._decided, self._told
+        self._catch_up(decided, self._arrival[decided] if decided < len(self._plan) else np.inf)
+        count, turns, back, dropped, energy, device_energy, deadline = self._records
+        self._told = count[0]
+        for turn in turns[first : self._told]:
+            taken = deadline[turn] if dropped[turn] else back[turn] - self._arrival[turn]
+            yield Ending(turn, taken, dropped[turn] > 0, energy[turn], device_energy[turn])
 
     def finish(self) -> Timing:
         """Run the admitted requests to their end."""
         topology, requests = self._topology, self._requests
-        finish(self._clock, self._plan)
-        back, dropped, *energies = (
-            self._clock.jobs[name][requests.turn] for name in ("back", "dropped", "energy", "device_energy")
-        )
+        self._catch_up(len(requests), np.inf)
+        back, dropped, *energies = (self._clock.jobs[name][requests.turn] for name in _OF_A_JOB)
         end, busy_time = (
             float(np.fmax(back, requests.arrival).max()),
             self._clock.stations["busy_time"].copy(),
@@ -62,6 +62,23 @@ class BuiltinClock:
         )
         taken = np.where(dropped, requests.deadline, back - requests.arrival)
         return Timing(taken, dropped > 0, energies[0], energies[1], busy_time, energy, end)
+
+    @cached_property
+    def _catch_up(self) -> Callable[[int, float], None]:
+        return partial(entry_point(catch_up, self._clock, self._plan, 0, 0.0), self._clock, self._plan)
+
+    @cached_property
+    def _look(self) -> Callable[[int, Ints, Floats, Floats], None]:
+        kernel, *state = (look, self._clock, self._past) if self._past else (_look_now, self._clock)
+        load = np.empty(0, np.int64), np.empty(0), np.empty(0)
+        return partial(entry_point(kernel, *state, self._plan, 0, *load), *state, self._plan)
+
+    @cached_property
+    def _records(self) -> list[Any]:
+        """What `endings` reads. Memoryviews give single entries several times faster than records do."""
+        clock = self._clock
+        columns = clock.state["ended"], clock.ended, *(clock.jobs[name] for name in _OF_A_JOB)
+        return [column.data for column in (*columns, clock.rows["deadline"])]
 
 
 class BuiltinEngine:
@@ -84,9 +101,3 @@ class BuiltinEngine:
 def _look_now(clock: Clock, plan: Ints, turn: int, running: Ints, backlog: Floats, coming: Floats) -> None:
     """`look` with no delay. Each array that is passed to a kernel costs time, so this takes one clock."""
     look(clock, clock, plan, turn, running, backlog, coming)
-
-
-@inner_kernel
-def _count_endings(clock: Clock, plan: Ints, decided: int) -> int:
-    catch_up(clock, plan, decided, clock.rows[decided].arrival if decided < len(plan) else np.inf)
-    return clock.state[0].ended

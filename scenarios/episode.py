@@ -39,7 +39,9 @@ class Episode:
 
     def settle(self, answer: Any) -> int:
         """Book the policy's answer. Returns the node that admitted the request, or `UNPLACED`."""
-        node = self.ledger.book(node_of(answer, self._node_count, self.request))
+        if type(answer) is not int or not 0 <= answer < self._node_count:
+            answer = node_of(answer, self._node_count, self.request)
+        node = self.ledger.book(answer)
         if self._pending is not None and node != UNPLACED:
             self._pending[self.ledger.turn - 1] = self.request, node
         return node
@@ -113,17 +115,18 @@ class Player:
         return Played(self.episode.ledger.close(), timing, self._thinking_time)
 
     def decide(self, live: Live) -> int:
-        request, nodes = self.episode.observe(live)
-        self._meter[0] = count = self.episode.ledger.turn + 1
+        episode, meter = self.episode, self._meter
+        request, nodes = episode.observe(live)
+        meter[0] = count = episode.ledger.turn + 1
         asked = perf_counter()
         try:
             answer = self._place(request, nodes)
         except (Exception, SystemExit) as error:
             raise blame(error, f"for {request}") from error
         finally:
-            self._meter[0] = -count
+            meter[0] = -count
         self._thinking_time += perf_counter() - asked
-        return self.episode.settle(answer)
+        return episode.settle(answer)
 
     def tell(self, ending: Ending) -> None:
         request, result = self.episode.result(ending)

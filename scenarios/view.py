@@ -1,5 +1,6 @@
 """What a policy is shown of the nodes: each as the current request's gateway sees it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any
@@ -38,19 +39,15 @@ class Views(dict[int, "Nodes"]):
         return request.arrival - self.start, request.deadline if self.topology.conditions.drops else np.inf
 
     @cached_property
-    def _chart(self) -> Any:
-        from scenarios.simulation.forecast import Chart  # which loads Numba
+    def _forecaster(self) -> Callable[..., None]:
+        from scenarios.simulation.forecast import forecaster  # which loads Numba
 
-        return Chart.of(self.topology)
+        return forecaster(self.topology)
 
     def forecast(self, request: Request, load: Load) -> Floats:
-        from scenarios.simulation.forecast import forecast
-
-        out, sizes = (
-            np.empty((3, len(self.topology))),
-            (request.length, request.input_size, request.response_size),
-        )
-        forecast(self._chart, request.gateway_index, request.kind_index, *sizes, load, out)
+        out, longest = np.empty((3, len(self.topology))), self.limits(request)[1]
+        sizes = request.length, request.input_size, request.response_size
+        self._forecaster(request.gateway_index, request.kind_index, *sizes, longest, load, out)
         return frozen(out)
 
 
@@ -59,6 +56,8 @@ class Nodes:
 
     The live ones are worked out when asked for, so ask during `place`. An array never changes once given.
     """
+
+    __slots__ = ("__dict__", "_expected", "_fits", "_live", "_load", "_request")  # what each decision sets
 
     _request: Request
     _live: Live

@@ -11,7 +11,7 @@ from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.model.columns import numbers
 from scenarios.model.tables import NAMED, REQUESTS
 from scenarios.simulation.events import ALARM, DEADLINE, END, EVENT, LANDING, is_due, schedule, take
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import inner_kernel, subroutine
 from scenarios.simulation.stations import (
     GONE,
     JOB,
@@ -102,7 +102,7 @@ def load_of(clock: Clock, index: int, time: float) -> tuple[int, float, float]:
     return station.running, max(station.backlog - worked, 0.0), max(station.coming, 0.0)
 
 
-@inner_kernel
+@subroutine
 def _happen(clock: Clock, time: float, kind: int, subject: int) -> None:
     if kind == ALARM:
         station = clock.stations[subject]
@@ -118,7 +118,7 @@ def _happen(clock: Clock, time: float, kind: int, subject: int) -> None:
         _drop(clock, subject)
 
 
-@inner_kernel
+@subroutine
 def _send(clock: Clock, turn: int, node: int) -> None:
     row, job, path = clock.rows[turn], clock.jobs[turn], clock.paths[clock.rows[turn].gateway, node]
     job.node, job.stage, job.state, job.first, job.hops, way_out = node, 0, TRAVELLING, 0, 0, 0.0
@@ -134,7 +134,7 @@ def _send(clock: Clock, turn: int, node: int) -> None:
         schedule(clock.events, row.arrival + row.deadline + INSTANT / 2, DEADLINE, turn)
 
 
-@inner_kernel
+@subroutine
 def _land(clock: Clock, turn: int, time: float) -> None:
     job = clock.jobs[turn]
     if job.stage > 2 * job.hops:
@@ -153,7 +153,7 @@ def _land(clock: Clock, turn: int, time: float) -> None:
     _serve(clock, index)
 
 
-@inner_kernel
+@subroutine
 def _end(clock: Clock, turn: int, time: float) -> None:
     """A station has served a request, which travels on."""
     row, job = clock.rows[turn], clock.jobs[turn]
@@ -170,7 +170,7 @@ def _end(clock: Clock, turn: int, time: float) -> None:
     schedule(clock.events, station.now + onward, LANDING, turn)
 
 
-@inner_kernel
+@subroutine
 def _drop(clock: Clock, turn: int) -> None:
     """A request leaves whatever queue, link or processor it is in, at its deadline."""
     row, job = clock.rows[turn], clock.jobs[turn]
@@ -192,7 +192,7 @@ def _drop(clock: Clock, turn: int) -> None:
         _expect(clock, turn, stage, -1)
 
 
-@inner_kernel
+@subroutine
 def _leave(clock: Clock, turn: int, was_served: bool, left: float) -> None:
     """A request leaves its station, which has been settled, with this much of its work undone."""
     row, job = clock.rows[turn], clock.jobs[turn]
@@ -211,7 +211,7 @@ def _leave(clock: Clock, turn: int, was_served: bool, left: float) -> None:
     _serve(clock, index)
 
 
-@inner_kernel
+@subroutine
 def _serve(clock: Clock, index: int) -> None:
     """After any change: fill a station's free cores from its queue, or set its alarm anew."""
     station, jobs = clock.stations[index], clock.jobs
@@ -228,7 +228,7 @@ def _serve(clock: Clock, index: int) -> None:
             schedule(clock.events, station.now + jobs[turn].work / station.speed, END, turn)
 
 
-@inner_kernel
+@subroutine
 def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
     """Count a request as on its way to one of its stations, or no longer so."""
     index, work = _stop(clock, turn, stage)
@@ -241,7 +241,7 @@ def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
     _tidy(station)
 
 
-@inner_kernel
+@subroutine
 def _stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
     """The station at one stage of a request's journey, and its work there in MI or Gb."""
     row, job, nodes = clock.rows[turn], clock.jobs[turn], clock.slowdown.shape[1]
@@ -252,14 +252,14 @@ def _stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
     return nodes + (clock.channels[job.first + 2 * job.hops - stage] ^ 1), row.response_size
 
 
-@inner_kernel
+@subroutine
 def _conclude(clock: Clock, turn: int, time: float) -> None:
     clock.jobs[turn].state, clock.jobs[turn].back = GONE, time
     clock.ended[clock.state[0].ended] = turn
     clock.state[0].ended += 1
 
 
-@inner_kernel
+@subroutine
 def _tidy(station: np.record) -> None:
     """Sums that must be zero are made so, so that rounding never builds up."""
     if not station.serving:

@@ -5,7 +5,7 @@ Times are compared in whole ticks, so that rounding decides no tie: 0.1 + 0.2 is
 
 import numpy as np
 
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import subroutine
 from scenarios.simulation.timing import INSTANT
 
 ALARM, END, LANDING, DEADLINE = range(4)
@@ -18,7 +18,7 @@ _SHIFT = 40
 _TICKS_A_SECOND = 10 / INSTANT
 
 
-@inner_kernel
+@subroutine
 def schedule(heap: np.ndarray, time: float, kind: int, subject: int) -> None:
     heap[0].rank += 1
     at, rank = heap[0].rank, kind << _SHIFT | subject
@@ -28,12 +28,12 @@ def schedule(heap: np.ndarray, time: float, kind: int, subject: int) -> None:
     heap[at].time, heap[at].rank = time, rank
 
 
-@inner_kernel
+@subroutine
 def is_due(heap: np.ndarray, until: float) -> bool:
     return heap[0].rank > 0 and heap[1].time <= until
 
 
-@inner_kernel
+@subroutine
 def take(heap: np.ndarray) -> tuple[float, int, int]:
     """Remove the first event, and give its time, kind and subject."""
     first, size = (heap[1].time, heap[1].rank >> _SHIFT, heap[1].rank & (1 << _SHIFT) - 1), heap[0].rank
@@ -51,7 +51,7 @@ def take(heap: np.ndarray) -> tuple[float, int, int]:
     return first
 
 
-@inner_kernel
+@subroutine
 def _before(time: float, rank: int, event: np.record) -> bool:
     tick, other = np.rint(time * _TICKS_A_SECOND), np.rint(event.time * _TICKS_A_SECOND)
     return tick < other or (tick == other and rank < event.rank)

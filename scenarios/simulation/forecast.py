@@ -1,11 +1,13 @@
 """What a request may expect of each node if nothing else arrives, from the load that its gateway sees."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.model import Floats, Ints, Topology
-from scenarios.simulation.jit import inner_kernel
+from scenarios.model import Floats, Ints, Topology, frozen
+from scenarios.simulation.jit import entry_point, inner_kernel, subroutine
 from scenarios.simulation.stations import stations_of
 
 TIME, ENERGY, DEVICE_ENERGY = range(3)
@@ -25,6 +27,12 @@ class Chart(NamedTuple):
         return cls(stations_of(topology), *topology.ways, topology.as_seen().slowdown, topology.own)
 
 
+def forecaster(topology: Topology) -> Callable[..., None]:
+    """`forecast` on this topology's chart."""
+    chart, load = Chart.of(topology), tuple(frozen(np.empty(0, kind)) for kind in (np.int64, float, float))
+    return partial(entry_point(forecast, chart, 0, 0, 0.0, 0.0, 0.0, 0.0, load, np.empty((3, 0))), chart)
+
+
 @inner_kernel
 def forecast(
     chart: Chart,
@@ -33,17 +41,21 @@ def forecast(
     length: float,
     input_size: float,
     response_size: float,
+    longest: float,
     load: tuple[Ints, Floats, Floats],
     out: Floats,
 ) -> None:
-    """Fill in `out`, which is (TIME, ENERGY, DEVICE_ENERGY) x nodes."""
+    """Fill in `out`, which is (TIME, ENERGY, DEVICE_ENERGY) x nodes.
+
+    The time is to the request's end. The energies stop after `longest` seconds, when it would be dropped.
+    """
     count = out.shape[1]
     linked = len(chart.stations) > count
     for node in range(count):
         path = chart.paths[gateway, node]
         first, hops = (int(path[0]), int(path[1])) if linked else (0, 0)
         time = 0.0 if linked else path[0] + input_size / path[1]
-        energy = device_energy = sending = 0.0
+        energy = device_energy = gap = waited = 0.0
         for stage in range(2 * hops + 1):
             if stage < hops:
                 index, work = count + chart.channels[first + stage], input_size
@@ -52,26 +64,44 @@ def forecast(
             else:
                 index, work = count + (chart.channels[first + 2 * hops - stage] ^ 1), response_size
             station, running = chart.stations[index], load[0][index]
-            # The work that will be ahead of the request. What is on its way lands just before the request
-            # does: behind a link, by the time that the request itself takes to be sent.
-            drains = station.speed * min(running, station.cores)
-            ahead = max(load[1][index] - time * drains, load[2][index] - sending * drains, 0.0)
-            time += _stay(station, running, ahead, work) + station.latency
-            sending = work / station.speed
-            # energy = one core's power above idle x work / speed
-            energy += station.power * sending
+            alone = stay = served = work / station.speed
+            if running >= station.cores:
+                ahead = _ahead(station, running, load[1][index], load[2][index], time, gap, waited)
+                stay = _stay(station, running, ahead, work)
+            if time + stay > longest:  # a queue serves it last, and a shared node all along
+                left = max(longest - time, 0.0)
+                served = max(left - (stay - alone), 0.0) if station.fifo or not left else alone * left / stay
+            # energy = one core's power above idle x the work done / speed
+            energy += station.power * served
             if (node == chart.own[gateway]) if stage == hops else stage in (0, 2 * hops):
-                device_energy += station.power * sending
+                device_energy += station.power * served
+            time, gap, waited = time + stay + station.latency, max(gap, alone), waited + stay - alone
         out[TIME, node] = time if linked else time + path[0] + response_size / path[1]
         out[ENERGY, node], out[DEVICE_ENERGY, node] = energy, device_energy
 
 
-@inner_kernel
+@subroutine
+def _ahead(
+    station: np.record, running: int, backlog: float, coming: float, time: float, gap: float, waited: float
+) -> float:
+    """The work that a request finds at a busy station that it reaches in `time` seconds.
+
+    Those on their way are taken to be in front of it on its own route. The last of them then lands a `gap`
+    before it, which is its longest service so far, and the others evenly over the time that it has `waited`.
+    """
+    drains, count = station.speed * station.cores, max(running * coming / backlog, 1.0) if backlog else 1.0
+    return max(
+        backlog - time * drains,  # if the station never idles
+        coming - (gap + waited * (1 - 1 / count)) * drains,  # if it idles until the first of them lands
+        coming / count - gap * station.speed,  # if it idles until the last
+        0.0,
+    )
+
+
+@subroutine
 def _stay(station: np.record, running: int, ahead: float, work: float) -> float:
-    """Seconds at a station, waiting and being served."""
+    """Seconds at a station with no free core, waiting and being served."""
     alone, speed = work / station.speed, station.speed * station.cores
-    if running < station.cores:
-        return alone
     if station.fifo:  # it starts when all but cores - 1 of those ahead have ended
         return alone + ahead / speed * (running - station.cores + 1) / running
     # Each of the others gets as much done as the request does, or ends first.

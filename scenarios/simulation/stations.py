@@ -8,7 +8,7 @@ value at the job's landing plus the job's work, so an event costs O(log jobs).
 import numpy as np
 
 from scenarios.model import Topology
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import subroutine
 
 NONE = -1
 TRAVELLING, WAITING, SERVED, GONE = range(4)
@@ -48,7 +48,7 @@ def stations_of(topology: Topology) -> np.ndarray:
     return stations
 
 
-@inner_kernel
+@subroutine
 def settle(station: np.record, time: float) -> None:
     """Account for the work done up to `time`, before anything changes."""
     if station.serving:
@@ -60,7 +60,7 @@ def settle(station: np.record, time: float) -> None:
     station.now = max(station.now, time)
 
 
-@inner_kernel
+@subroutine
 def next_end(jobs: np.ndarray, station: np.record) -> float:
     """When a shared station's first job ends, if no other lands. It forgets the jobs that were dropped."""
     while station.head != NONE and jobs[station.head].state == GONE:
@@ -71,7 +71,7 @@ def next_end(jobs: np.ndarray, station: np.record) -> float:
     return station.now + left * max(station.serving / station.cores, 1.0) / station.speed
 
 
-@inner_kernel
+@subroutine
 def enqueue(jobs: np.ndarray, station: np.record, job: int) -> None:
     jobs[job].left = jobs[job].right = NONE
     if not station.fifo:
@@ -83,14 +83,14 @@ def enqueue(jobs: np.ndarray, station: np.record, job: int) -> None:
         jobs[station.tail].left, station.tail = job, job
 
 
-@inner_kernel
+@subroutine
 def pop(jobs: np.ndarray, station: np.record) -> int:
     job = station.head
     station.head = jobs[job].left if station.fifo else _merge(jobs, jobs[job].left, jobs[job].right)
     return job
 
 
-@inner_kernel
+@subroutine
 def _merge(jobs: np.ndarray, first: int, second: int) -> int:
     """The root of the union of two skew heaps."""
     root = tail = NONE

@@ -144,7 +144,8 @@ class Reference:
             lands += exact(ways[0], "latency") + out / exact(ways[0], "bandwidth")
             stops[0].onward = exact(ways[0], "latency") + back / exact(ways[0], "bandwidth")
         cost = (out + back) * sum(exact(way, "network_cost") for way in ways) + sum(
-            exact(request, name) * exact(self.nodes[node], f"{name}_cost") for name in ("cpu", "memory", "gpu")
+            exact(request, name) * exact(self.nodes[node], f"{name}_cost")
+            for name in ("cpu", "memory", "gpu")
         )
         return Job(row, arrival, exact(request, "deadline", inf), cost, stops, lands)
 

@@ -15,14 +15,24 @@ def close_to(value):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_each_request_and_the_metrics_are_the_references(engine, seed):
-    weights = {"response_time": 1, "energy": 0.1, "device_energy": 0.2, "late": 3, "cost": 0.5, "makespan": 0.1}
+    weights = {
+        "response_time": 1,
+        "energy": 0.1,
+        "device_energy": 0.2,
+        "late": 3,
+        "cost": 0.5,
+        "makespan": 0.1,
+    }
     document = document_of(seed, objective=weights, start=None if seed % 4 else 1)
     played = play(scenario := from_document(document), scatter, engine)
     rows, summary = per_request(scenario, played), summarise(scenario, played)
     reference = Reference(document, rows["node"]).run()
     assert len(reference.jobs) > 20
     for row, job in reference.jobs.items():
-        assert (rows["outcome"][row], rows["late"][row]) == ("dropped" if job.dropped else "admitted", job.late)
+        assert (rows["outcome"][row], rows["late"][row]) == (
+            "dropped" if job.dropped else "admitted",
+            job.late,
+        )
         for name in ("response_time", "energy", "device_energy", "cost"):
             assert rows[name][row] == close_to(getattr(job, name)), (name, row)
     for name, value in reference.metrics().items():

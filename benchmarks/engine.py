@@ -1,10 +1,14 @@
 """The builtin engine against the same model written plainly in SimPy, and how both engines scale."""
 
+import json
 import math
+import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -112,8 +116,29 @@ def against_simpy(count: int) -> tuple[object, ...]:
 
     if not math.isclose(ours(), in_simpy(scenario, choose), rel_tol=1e-6):
         raise AssertionError("the two models disagree")
-    builtin, plain = harness.best_time(ours), harness.best_time(lambda: in_simpy(scenario, choose))
+    builtin, plain = harness.cpu_times(ours, lambda: in_simpy(scenario, choose))
     return count, builtin, plain, plain / builtin
+
+
+def against_version(other: Path, count: int) -> Iterator[tuple[object, ...]]:
+    """The two versions take turns, each in a process of its own."""
+
+    def measure(tree: Path) -> dict[str, list[float]]:
+        command = [
+            sys.executable,
+            "-P",
+            Path(__file__).with_name("decisions.py"),
+            str(count),
+            str(harness.SEED),
+        ]
+        return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tree)}))
+
+    runs = [measure(tree) for tree in [Path(__file__).parents[1], other] * 3]
+    for case in runs[0]:
+        (ours, response), (theirs, their_response) = (min(run[case] for run in runs[at::2]) for at in (0, 1))
+        if not math.isclose(response, their_response, rel_tol=1e-9):
+            raise AssertionError(f"the two versions disagree on {case}")
+        yield case, ours, theirs, ours / theirs
 
 
 def scaling(engine: str, utilisation: float, count: int) -> tuple[object, ...]:
@@ -147,9 +172,19 @@ def scaling(engine: str, utilisation: float, count: int) -> tuple[object, ...]:
 
 
 def main() -> None:
-    quick = harness.parser(__doc__).parse_args().quick
+    parser = harness.parser(__doc__)
+    parser.add_argument("--against", type=Path, help="only compare with this checkout of another version")
+    args = parser.parse_args()
+    quick = args.quick
+    if args.against:
+        harness.print_table(
+            f"Builtin engine against {args.against}: CPU time for each request",
+            ["scenario and policy", "this version (us)", "that one (us)", "ratio"],
+            against_version(args.against, 400 if quick else 20_000),
+        )
+        return
     harness.print_table(
-        "Builtin engine against SimPy: 37 nodes, a trivial Python policy",
+        "Builtin engine against SimPy: 37 nodes, a trivial Python policy, CPU time",
         ["requests", "builtin (s)", "SimPy (s)", "ratio"],
         map(against_simpy, [400] if quick else [400, 40_000, 400_000]),
     )

@@ -151,7 +151,9 @@ def main() -> None:
         (against_simpy(load, count) for load in LOADS),
     )
     cases = [*(("trivial", load) for load in LOADS), ("greedy", "as bundled")]
-    for title, prepare, repeats in ("the engine", engine_run, 3), ("`fogbridge run`", whole_command, 1):
+    # A whole command also bounds the optimum, in memory that grows as requests x nodes. So it gets fewer.
+    subjects = ("the engine", engine_run, count, 3), ("`fogbridge run`", whole_command, count // 10, 1)
+    for title, prepare, count, repeats in subjects:
         for more in (devices, 10 * devices)[quick:]:
             sizes = (devices, count), (more, 10 * count)
             harness.print_table(

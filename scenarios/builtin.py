@@ -33,7 +33,7 @@ class BuiltinClock:
     def live(self) -> Load:
         count = self._station_count
         running, backlog, coming = load = np.empty(count, np.int64), np.empty(count), np.empty(count)
-        self._look(self._decided, running, backlog, coming)
+        self._look(min(self._decided, len(self._plan) - 1), running, backlog, coming)
         return load
 
     def endings(self) -> Iterator[Ending]:

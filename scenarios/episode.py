@@ -26,15 +26,16 @@ class Episode:
 
     def __init__(self, topology: Topology, requests: Requests, follows: bool = False) -> None:
         self.ledger, self._topology = Ledger(topology, requests), topology
-        self._views = Views(topology, self.ledger.books.room, topology.start_of(requests))
+        self.views = Views(topology, self.ledger.books.room, topology.start_of(requests))
         self._upcoming, self._node_count = in_order(topology, requests), len(topology)
         self._pending: dict[int, tuple[Request, int]] | None = {} if follows else None  # by turn
 
     def observe(self, live: Live) -> tuple[Request, Nodes]:
         """The next request, and the nodes as they are now."""
         self.request = request = next(self._upcoming)
-        nodes = self._views[request.gateway_index]
-        nodes._show(request, live)
+        nodes = self.views[request.gateway_index]
+        nodes._request, nodes._live = request, live
+        nodes._fits = nodes._load = nodes._expected = None
         return request, nodes
 
     def settle(self, answer: Any) -> int:
@@ -65,7 +66,7 @@ class Episode:
             "cost": float(eq1(request.demand, topology.prices[:, node], size, network_cost)),
         }
         value = topology.conditions.objective.value(
-            terms | {"makespan": request.arrival - self._views.start + taken}
+            terms | {"makespan": request.arrival - self.views.start + taken}
         )
         return request, Result(node, "dropped" if ending.dropped else "admitted", objective=value, **terms)
 
@@ -131,11 +132,11 @@ class Player:
     def tell(self, ending: Ending) -> None:
         request, result = self.episode.result(ending)
         assert self._finished is not None
-        self._meter[0], told = ending.turn + 1, perf_counter()
+        self._meter[0], told, self.episode.views.deciding = ending.turn + 1, perf_counter(), False
         try:
             self._finished(request, result)
         except (Exception, SystemExit) as error:
             raise blame(error, f"in finished, for {request}") from error
         finally:
-            self._meter[0] = -self.episode.ledger.turn
+            self._meter[0], self.episode.views.deciding = -self.episode.ledger.turn, True
         self._thinking_time += perf_counter() - told

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scenarios.errors import PolicyError
 from scenarios.model import Bools, Floats, Ints, Topology, frozen
 from scenarios.model.columns import numbers
 from scenarios.model.tables import NODES, PATHS, QUEUES, RESOURCES
@@ -20,6 +21,9 @@ class Views(dict[int, "Nodes"]):
 
     def __init__(self, topology: Topology, left: Floats, start: float) -> None:
         self.topology, self.start, self._left = topology.as_seen(), start, left
+        self.deciding = (
+            True  # between decisions the clock runs on to the next request, which it would give away
+        )
         labels = {"name": topology.names, "tier": np.array(topology.tiers)[topology.tier]}
         labels["queue"] = np.array(QUEUES)[topology.queue]
         self._shared = {
@@ -75,10 +79,6 @@ class Nodes:
         self._fits: Bools | None = None
         self._load: Load | None = None
         self._expected: Floats | None = None
-
-    def _show(self, request: Request, live: Live) -> None:
-        self._request, self._live = request, live
-        self._fits = self._load = self._expected = None
 
     def __len__(self) -> int:
         return len(self.cpu)
@@ -169,6 +169,10 @@ class Nodes:
 
     def _look(self) -> Load:
         if self._load is None:
+            if not self._views.deciding:
+                raise PolicyError(
+                    "the nodes' load can be read only during place; keep the arrays that you need"
+                )
             self._load = running, backlog, _ = self._live()
             frozen(running), frozen(backlog)
         return self._load

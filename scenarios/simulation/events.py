@@ -11,7 +11,7 @@ from scenarios.simulation.timing import INSTANT
 ALARM, END, LANDING, DEADLINE = range(4)
 """The kinds, in the order in which they happen at one time. An `ALARM` is a shared node's."""
 
-EVENT = np.dtype([("time", "f8"), ("rank", "i8")])
+EVENT = np.dtype([("time", "f8"), ("tick", "f8"), ("rank", "i8")])
 """The heap starts at index 1. The `rank` at index 0 is its size."""
 
 _SHIFT = 40
@@ -21,11 +21,11 @@ _TICKS_A_SECOND = 10 / INSTANT
 @subroutine
 def schedule(heap: np.ndarray, time: float, kind: int, subject: int) -> None:
     heap[0].rank += 1
-    at, rank = heap[0].rank, kind << _SHIFT | subject
-    while at > 1 and _before(time, rank, heap[at >> 1]):
+    at, tick, rank = heap[0].rank, np.rint(time * _TICKS_A_SECOND), kind << _SHIFT | subject
+    while at > 1 and _before(tick, rank, heap[at >> 1]):
         heap[at] = heap[at >> 1]
         at >>= 1
-    heap[at].time, heap[at].rank = time, rank
+    heap[at].time, heap[at].tick, heap[at].rank = time, tick, rank
 
 
 @subroutine
@@ -37,21 +37,20 @@ def is_due(heap: np.ndarray, until: float) -> bool:
 def take(heap: np.ndarray) -> tuple[float, int, int]:
     """Remove the first event, and give its time, kind and subject."""
     first, size = (heap[1].time, heap[1].rank >> _SHIFT, heap[1].rank & (1 << _SHIFT) - 1), heap[0].rank
-    time, rank, at = heap[size].time, heap[size].rank, 1
+    time, tick, rank, at = heap[size].time, heap[size].tick, heap[size].rank, 1
     heap[0].rank = size - 1
     while 2 * at < size:
         child = 2 * at
-        if child + 1 < size and _before(heap[child + 1].time, heap[child + 1].rank, heap[child]):
-            child += 1
-        if _before(time, rank, heap[child]):
+        child += _before(heap[child + 1].tick, heap[child + 1].rank, heap[child])  # at worst, the last itself
+        if child == size or _before(tick, rank, heap[child]):
             break
         heap[at] = heap[child]
         at = child
-    heap[at].time, heap[at].rank = time, rank
+    heap[at].time, heap[at].tick, heap[at].rank = time, tick, rank
     return first
 
 
 @subroutine
-def _before(time: float, rank: int, event: np.record) -> bool:
-    tick, other = np.rint(time * _TICKS_A_SECOND), np.rint(event.time * _TICKS_A_SECOND)
-    return tick < other or (tick == other and rank < event.rank)
+def _before(tick: float, rank: int, event: np.record) -> bool:
+    """With no branch, as the outcome cannot be predicted."""
+    return (tick < event.tick) | ((tick == event.tick) & (rank < event.rank))

@@ -53,7 +53,7 @@ def subroutine(function: F) -> F:
 
 
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
-    """A kernel for arguments of just these types, which it does not check again: that can be most of a call."""
+    """A kernel for arguments of just these types. It does not check them, which can be most of a call."""
     if _CONFIG.DISABLE_JIT:
         return function
     return function.compile(tuple(map(numba.typeof, arguments)))

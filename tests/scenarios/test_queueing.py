@@ -136,7 +136,7 @@ def test_two_links_out_a_node_and_two_links_back_are_ciws_tandem(engine, queue, 
 
 @pytest.mark.parametrize("cores", [1, 2])
 def test_dropping_from_a_queue_is_ciws_reneging(engine, cores):
-    """Ciw's customers never leave in service. So those with a deadline are brief, and wait behind the rest."""
+    """Ciw's customers never leave in service. So those with a deadline are brief, and only wait."""
     rng = np.random.default_rng(cores)
     arrival, hurried = poisson(rng, 1.8 * cores, FEW), rng.random(FEW) < 0.5
     length = np.where(hurried, 1e-5, rng.exponential(1, FEW))

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from policies.interface import Task
+from scenarios.errors import PolicyError
 from scenarios.loading import from_document
 from scenarios.request import Result
 from scenarios.simulation.metrics import per_request
@@ -146,3 +147,11 @@ def test_finished_comes_once_for_each_admitted_request_in_order_and_before_any_l
     for row, node, *values in results:
         assert node == played.booking.plan[row]
         assert values == pytest.approx([table[name][row] for name in Result._fields[1:]])
+
+
+def test_the_load_cannot_be_read_between_decisions(engine):
+    kept = []
+    with pytest.raises(PolicyError) as caught:
+        scenario = from_document(document_of(0))
+        play(scenario, lambda *given: kept.append(given[1]) or 5, engine, lambda *_: kept[-1].backlog)
+    assert "only during place" in str(caught.value.__cause__)

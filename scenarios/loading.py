@@ -11,12 +11,17 @@ from scenarios.files.validation import validated
 from scenarios.files.yamlfile import Document, read_yaml
 from scenarios.model import Scenario
 from scenarios.model.history import History
+from scenarios.sources import implied
+from scenarios.sources.filenames import located, names_files, with_files
 from scenarios.sources.resolve import Resolver
 from scenarios.sources.schema import VERSION, ScenarioFile
 
 BUNDLED = Path(__file__).parent / "bundled"
 Overrides = Mapping[str, Any]
-"""Values by dotted key, such as `{"requests.count": 500}`. None removes a key."""
+"""Values by dotted key, such as `{"requests.count": 500}`. None removes a key.
+
+A file that they name is relative to the working folder.
+"""
 
 _POLICY_KEY = re.compile(r"policies\.(.*:\w+|.*\.py)((?:\.[^:]*)?)")
 
@@ -55,13 +60,18 @@ class ScenarioSource:
         """Check the keys and values, without reading or drawing the tables."""
         document = self.document
         check_version(document, "scenario", VERSION)
-        data = document.data
-        for key, value in overrides.items():
+        data = with_files(document.data, self._from_working_folder if names_files(overrides) else str)
+        for key, value in with_files(overrides, str).items():
             data = _changed(data, split_key(key), value, f"{document.source}: cannot set {key}")
-        return validated(ScenarioFile, data, document.place)
+        return validated(ScenarioFile, implied.from_matrix(data), document.place)
 
     def load(self, overrides: Overrides, trained_on: History | None = None) -> Scenario:
-        return Resolver(self.check(overrides), self.document, self.folder, trained_on).scenario(self.name)
+        folder = Path() if names_files(overrides) else self.folder
+        spec = implied.from_graph(self.check(overrides), folder)
+        return Resolver(spec, self.document, folder, trained_on).scenario(self.name)
+
+    def _from_working_folder(self, name: str) -> str:
+        return located(self.folder, name).as_posix()
 
 
 def load_scenario(

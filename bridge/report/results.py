@@ -66,7 +66,7 @@ class Result(ABC):
             return
         drawn = [] if self.experiment.charts else [point.load() for point in self.experiment.points]
         with recording(
-            folder, self.experiment, drawn, study.saved_points(), study.inputs, study.ifogsim
+            folder, self.experiment, drawn, study.saved_points(), study.inputs, study.ifogsim, study.notes
         ) as stage:
             if study.failed:
                 write_csv(stage / "failed.csv", self._failures())

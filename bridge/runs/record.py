@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -63,11 +63,13 @@ def recording(
     points: Sequence[SavedPoint],
     inputs: Mapping[str, str],
     ifogsim: str | None = None,
+    notes: Iterable[str] = (),
 ) -> Iterator[Path]:
     """As `ResultFolder.writing`, with all that is needed to run the experiment again."""
     with folder.writing(scenarios) as (stage, record):
         policies = {name: keep(choice, stage, record.inputs) for name, choice in experiment.choices.items()}
         record.inputs |= inputs
+        record.notes = list(dict.fromkeys([*record.notes, *notes]))
         record.versions |= {"ifogsim": ifogsim} if ifogsim else {}
         record.options = Saved(
             engine=experiment.engine if ifogsim or not experiment.gateway else "builtin",  # a dry run's clock

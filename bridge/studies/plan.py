@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,6 +14,7 @@ from scenarios.files.validation import Block, validated
 from scenarios.files.yamlfile import read_yaml
 from scenarios.loading import check_version
 from scenarios.model import limits
+from scenarios.sources.filenames import located, names_files, with_files
 
 VERSION = 1
 BUNDLED = Path(__file__).parent / "bundled"
@@ -37,13 +38,19 @@ class Sweep(Block):
     plot: list[str] | None = None
     """Columns of summary.csv. They are drawn against the first axis."""
 
+    def with_files(self, find: Callable[[str], str]) -> "Sweep":
+        """With each file's name changed, but not in the labels."""
+        vary = {
+            name: {label: with_files(settings, find) for label, settings in _axis(name, values)}
+            for name, values in self.vary.items()
+            if any(names_files(settings) for _, settings in _axis(name, values))
+        }
+        return self.model_copy(update={"set": with_files(self.set, find), "vary": self.vary | vary})
+
     def points(self, source: str) -> list[GridPoint]:
         axes, size = [], 1
         for name, values in self.vary.items():
-            if isinstance(values, dict):
-                axes.append(list(values.items()))
-            else:
-                axes.append(list({_label(value): {name: value} for value in values}.items()))
+            axes.append(_axis(name, values))
             limits.check(size := size * len(axes[-1]), limits.SWEEP_POINTS, "points", source)
         return [
             GridPoint(
@@ -89,7 +96,7 @@ def plan_of(vary: Mapping[str, Any]) -> Plan:
 
 
 def read_plan(path: Path) -> Plan:
-    """A scenario file that it names is found relative to it."""
+    """The files that it names are found relative to it."""
     if not path.is_file() or "nodes" in ((document := read_yaml(path)).data or {}):
         raise InputError(
             f"{path}: not a sweep file; for a scenario, say what to vary, as in --vary paths.gateways=1,4"
@@ -97,7 +104,17 @@ def read_plan(path: Path) -> Plan:
     check_version(document, "sweep", VERSION)
     plan = validated(Plan, document.data, document.place)
     beside = path.parent / plan.scenario
-    return plan.model_copy(update={"scenario": str(beside)}) if beside.is_file() else plan
+    scenario = str(beside) if beside.is_file() else plan.scenario
+
+    def find(name: str) -> str:
+        """Beside the sweep file, or failing that beside its scenario."""
+        places = [located(folder, name) for folder in (path.parent, Path(scenario).parent)]
+        return next(filter(Path.is_file, places), places[0]).as_posix()
+
+    sweeps = {name: each.with_files(find) for name, each in plan.sweeps.items()}
+    quick = plan.quick.model_copy(update={"set": with_files(plan.quick.set, find)})
+    changes = {"scenario": scenario, "set": with_files(plan.set, find), "quick": quick, "sweeps": sweeps}
+    return plan.model_copy(update=changes)
 
 
 def adjusted(plan: Plan, quick: bool, seeds: int | None, plot: Sequence[str] | None) -> Plan:
@@ -112,6 +129,12 @@ def adjusted(plan: Plan, quick: bool, seeds: int | None, plot: Sequence[str] | N
         "sweeps": {name: each.model_copy(update=own) for name, each in plan.sweeps.items()},
     }
     return plan.model_copy(update=changes)
+
+
+def _axis(name: str, values: Axis) -> list[tuple[Any, Settings]]:
+    """Each label, and the settings that it stands for."""
+    labelled = values if isinstance(values, dict) else {_label(value): {name: value} for value in values}
+    return list(labelled.items())
 
 
 def _label(value: Any) -> Any:

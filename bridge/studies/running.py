@@ -50,8 +50,6 @@ def conduct(experiment: Experiment, where: Where) -> Study:
             experiment.command, experiment.size, lambda: pool.pulses() + nearby.pulses(), where.progress
         ) as progress,
     ):
-        for note in experiment.first.notes:
-            progress.say(note)
         try:
             study.run(Dispatcher(experiment.choices, pool, nearby, experiment.timeout), progress)
         except KeyboardInterrupt:

@@ -83,6 +83,7 @@ class Study:
         ]
 
     def run(self, dispatcher: Dispatcher, progress: Progress) -> None:
+        self._take_notes(self.experiment.first, progress)
         if self.experiment.size > 1:
             for _, checked in dispatcher.run(self._checks()):
                 if checked.error:
@@ -113,7 +114,7 @@ class Study:
         # A seed's points come together, since they may share a sample of a trace.
         for point in sorted(experiment.points, key=lambda point: point.replicate):
             try:
-                scenario = self._resolve(point)
+                scenario = self._resolve(point, progress)
             except InputError as error:
                 self._settle(self._entries[point], Done(error=error), progress)
                 continue
@@ -139,12 +140,18 @@ class Study:
         choice = self.experiment.choices[entry.policy]
         return list(BUILT_IN).index(choice.spec) if choice.is_ours else -1
 
-    def _resolve(self, point: Point) -> Scenario:
+    def _resolve(self, point: Point, progress: Progress) -> Scenario:
         scenario = self.experiment.first if point is self.experiment.points[0] else point.load()
         self._resolved[point] = f"{RESOLVED}/{scenario_file(scenario)}"
         self.inputs |= scenario.inputs
-        self.notes |= dict.fromkeys(scenario.notes)
+        self._take_notes(scenario, None if point.replicate else progress)  # seeds only change the counts
         return scenario
+
+    def _take_notes(self, scenario: Scenario, progress: Progress | None) -> None:
+        for note in scenario.notes:
+            if progress and note not in self.notes:
+                progress.say(note)
+            self.notes[note] = None
 
     def _settle(self, entries: list[Entry], done: Done[Run], progress: Progress) -> None:
         for entry in entries:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -14,12 +14,17 @@ from scenarios.files.decimals import Decimals
 from scenarios.files.spreadsheet import unescape
 from scenarios.model import Bools, Floats, Ints, limits
 
-_BLANKS = {"", "none", "null", "na", "n/a", "#n/a", "-"}
+BLANKS = {"", "none", "null", "na", "n/a", "#n/a", "-"}
 
 
 def heading(text: str) -> str:
     """A column's name with letter case, spaces and hyphens evened out."""
     return re.sub(r"[\s\-_]+", "_", unicodedata.normalize("NFC", text).strip().casefold())
+
+
+def untitled(position: int) -> str:
+    """What stands for the heading of a column that has none. No heading is like it."""
+    return f"column {position}"
 
 
 def label(text: str) -> str:
@@ -44,9 +49,17 @@ class Cells:
     columns: dict[str, Sequence[str]]
     place: Callable[[int], str]  # the file and line of a row
     decimals: Decimals = field(default_factory=lambda: Decimals(","))
+    titles: Mapping[str, str] = field(default_factory=dict)  # each heading as it was typed, or empty
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def title(self, column: str) -> str:
+        return self.titles.get(column) or column
+
+    def take(self, rows: Sequence[int]) -> "Cells":
+        columns = {name: [values[row] for row in rows] for name, values in self.columns.items()}
+        return replace(self, columns=dict(columns), place=lambda row: self.place(rows[row]))
 
     def error(self, row: int, column: str, cause: str) -> InputError:
         return InputError(f"{self.place(row)}: {column} {self.columns[column][row][:60]!r} {cause}")
@@ -73,7 +86,7 @@ class Cells:
             if len(values) < len(cells):
                 blank = ~np.fromiter(map(bool, cells), bool)
         except ValueError:
-            blank = np.array([cell.strip().lower() in _BLANKS for cell in cells])
+            blank = np.array([cell.strip().lower() in BLANKS for cell in cells])
             values = np.array([self._parse(row, column) for row in np.flatnonzero(~blank).tolist()])
         given, values = values, np.full(len(cells), np.nan)
         values[~blank] = given
@@ -117,4 +130,8 @@ class Cells:
         try:
             return self.decimals.parse(self.columns[column][row])
         except ValueError as cause:
+            if self.columns[column][row].startswith("="):
+                raise self.error(
+                    row, column, "is a formula with no saved value; save it from Excel"
+                ) from None
             raise self.error(row, column, str(cause)) from None

@@ -6,18 +6,23 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from scenarios.errors import InputError
 from scenarios.model import limits
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and Notepad save, the strictest first
+_BLOCK = 1 << 18
+
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file, gzipped if its name ends in `.gz`."""
+    """A file in one of `_ENCODINGS`, gzipped if its name ends in `.gz`."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with opener(path, "rb") as raw:
+            encoding = _encoding(_sample(raw, whole=opener is open))
+        with opener(path, "rt", encoding=encoding, newline="") as file:
             yield file
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20]
@@ -26,6 +31,27 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{path}: the gzip file is truncated or damaged ({error})") from None
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def _sample(file: Any, whole: bool) -> bytes:
+    """The first block that is not plain ASCII, up to the end of a character. A large file is never held."""
+    block = file.read(_BLOCK)
+    while whole and block and block.isascii():
+        block = file.read(_BLOCK)
+    while block[-1:] >= b"\x80" and len(block) < 2 * _BLOCK and (more := file.read(2)):
+        block += more
+    return b"" if block.isascii() else block
+
+
+def _encoding(sample: bytes) -> str:
+    if not sample:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # Its own ranking takes some short UTF-8 files for cp1252, so the order is ours.
+    fits = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    best = min((each.encoding for each in fits), key=_ENCODINGS.index, default="utf_8")
+    return "utf_8_sig" if best == "utf_8" else best
 
 
 def lines_of(path: Path) -> Iterator[str]:

@@ -1,15 +1,43 @@
 """Finding and reading the tables that a scenario file writes out or names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+from scenarios.errors import InputError
+from scenarios.files.cells import Cells, heading
+from scenarios.files.tablefile import read_chunks
 from scenarios.files.text import sha256_of
+from scenarios.files.workbook import Sheet, is_workbook, sheet_names
 from scenarios.files.yamlfile import Document
 from scenarios.model import Table
 from scenarios.model.columns import Layout
 from scenarios.sources import written
-from scenarios.sources.schema import CsvBlock, ScenarioFile
+from scenarios.sources.fileblocks import CsvBlock, GraphBlock, MatrixBlock
+from scenarios.sources.filenames import located
+from scenarios.sources.graphs.graph import merge_links
+from scenarios.sources.graphs.tables import fill_gaps, graph_cells, is_graph, read_graph
+from scenarios.sources.labels import Labels
+from scenarios.sources.matrix import Matrix, read_matrix
+from scenarios.sources.schema import ScenarioFile
+from scenarios.sources.selection import Selection, line_around
+
+_TELLING = {"nodes": ["mips"], "links": ["latency", "bandwidth"]}
+"""Columns whose absence from a topology file is worth saying."""
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    key: str
+    layout: Layout
+    limit: int
+    known: written.Known
+    unique: Sequence[str]
+
+    def read(self, chunks: Iterable[Cells], source: str) -> Table:
+        return written.read_table(chunks, self.layout, source, self.limit, self.known, self.unique)
 
 
 @dataclass
@@ -19,36 +47,133 @@ class Reader:
     folder: Path  # which its files are relative to
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
+    _nodes: Sequence[str] = ()  # their names, once they are read
+    _matrices: dict[tuple[str, Sheet], Matrix] = field(default_factory=dict)
 
     def table(
         self, key: str, layout: Layout, limit: int, known: written.Known, unique: Sequence[str] = ()
     ) -> Table:
         """The columns that were given."""
-        given = getattr(self.spec, key)
+        given, wanted = getattr(self.spec, key), _Wanted(key, layout, limit, known, unique)
         if isinstance(given, list):
-            cells = written.row_cells(
-                given, layout, lambda row: f"{self.document.place((key, row))}: {key}[{row}]"
-            )
-            return written.read_table(cells, layout, self.place(key), limit, known, unique)
-        block = CsvBlock(csv=given) if isinstance(given, str) else given
-        if self.spec.version == 1:  # in its files, a column with one of the later names was the user's own
-            layout = {
-                name: each
-                for name, each in layout.items()
-                if each.since == 1 or each.internal or name in block.columns
-            }
-        path = self.file(block.csv)
-        cells = written.file_cells(path, layout, block.columns)
-        table = written.read_table(cells, layout, str(path), limit, known, unique)
-        written.rescale(table, layout, block.scale, str(path))
+            table = self._from_rows(wanted, given)
+        elif isinstance(given, MatrixBlock):
+            table = self._from_matrix(wanted, given)
+        else:
+            table = self._from_file(wanted, given)
+        if key == "nodes":
+            if "name" not in table:
+                table["name"] = np.array(written.numbered_nodes(written.length_of(table)), object)
+            self._nodes = table["name"].tolist()
+        elif key.endswith("requests") and "kind" not in table:
+            self._give_rows_of_matrix(table, known)
         return table
 
     def file(self, given: str) -> Path:
-        path = self.folder / Path(given.replace("\\", "/")).expanduser()
+        path = located(self.folder, given)
         self.inputs[given] = self.inputs.get(given) or sha256_of(path)
         return path
+
+    def sheet(self, given: str, sheet: Sheet, key: str) -> Sheet:
+        """The one that was asked for, or that is named as the table, or else the first, which is said."""
+        if sheet is not None or not is_workbook(path := self.file(given)):
+            return sheet
+        names = sheet_names(path)
+        for name in names:
+            if heading(name) == key:
+                return name
+        if len(names) > 1:
+            others = ", ".join(names[1:])
+            self.say(f"{path}: {key} are from the sheet {names[0]}; `sheet:` chooses another: {others}.")
+        return None
+
+    def say(self, *notes: str) -> None:
+        self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
 
     def place(self, key: str) -> str:
         """Where a key's value is, for a message."""
         given = getattr(self.spec, key)
         return str(self.folder / given) if isinstance(given, str) else f"{self.document.place([key])}: {key}"
+
+    def _from_rows(self, wanted: _Wanted, rows: list[dict[str, object]]) -> Table:
+        key, selection = wanted.key, Selection(wanted.layout, line="")
+        cells = written.row_cells(
+            rows, wanted.layout, lambda row: f"{self.document.place((key, row))}: {key}[{row}]"
+        )
+        table = wanted.read(selection.chunks(cells), self.place(key))
+        self.say(*selection.notes(self.place(key)))
+        return table
+
+    def _from_file(self, wanted: _Wanted, given: str | CsvBlock | GraphBlock) -> Table:
+        block = CsvBlock(csv=given) if isinstance(given, str) else given
+        name = block.csv if isinstance(block, CsvBlock) else block.graph
+        path = self.file(name)
+        of_graph = is_graph(path)
+        selection = self.selection(wanted.layout, block.columns, block.ignore)
+        selection.supplied = list(block.defaults)
+        if isinstance(given, str):
+            selection.line = line_around(wanted.key, "graph" if of_graph else "csv", name)
+        if of_graph:
+            table = self._from_graph(wanted, block, path, selection)
+        elif isinstance(block, GraphBlock):
+            raise InputError(f"{path}: neither GraphML nor an iFogSim topology; for a table, write csv:")
+        else:
+            sheet = self.sheet(name, block.sheet, wanted.key)
+            chunks = selection.chunks(read_chunks(path, selection.layout, block.columns, sheet))
+            table = wanted.read((written.adjusted(each, wanted.layout, block) for each in chunks), str(path))
+        written.rescale(table, wanted.layout, block.scale, str(path))
+        shared = of_graph or is_workbook(path)
+        self.say(*selection.notes(f"{path} ({wanted.key})" if shared else str(path)))
+        return table
+
+    def selection(
+        self, layout: Layout, mapped: dict[str, str | int], ignore: Sequence[str | int]
+    ) -> Selection:
+        """The rule for a file's columns. Under version 1, one with a later name was the user's own."""
+        later = [
+            name
+            for name, each in layout.items()
+            if self.spec.version == 1 and each.since > 1 and not each.internal and name not in mapped
+        ]
+        return Selection({name: layout[name] for name in layout if name not in later}, mapped, ignore, later)
+
+    def _from_graph(
+        self, wanted: _Wanted, block: CsvBlock | GraphBlock, path: Path, selection: Selection
+    ) -> Table:
+        if wanted.key not in _TELLING:
+            raise InputError(f"{path}: a topology gives nodes and links, and not {wanted.key}")
+        graph = read_graph(path)
+        if not (part := graph.nodes if wanted.key == "nodes" else graph.links).places:
+            raise InputError(f"{path}: it has no {wanted.key}")
+        cells = written.adjusted(graph_cells(part, str(path), selection), wanted.layout, block)
+        selection.remarks += fill_gaps(cells, wanted.layout, _TELLING[wanted.key], block.scale)
+        table = wanted.read([cells], str(path))
+        if wanted.key == "links":
+            table, remark = merge_links(table, graph.directed)
+            selection.remarks += [f"{path}: {remark}."] if remark else []
+        return table
+
+    def _from_matrix(self, wanted: _Wanted, block: MatrixBlock) -> Table:
+        kinds, nodes = wanted.known.get("kind"), wanted.known.get("node")
+        if isinstance(kinds, Labels) and isinstance(nodes, Labels):
+            self._nodes = nodes.names
+            matrix, remark = self._matrix(block).named_for([name for name in kinds.names if name])
+            self.say(*([f"{matrix.source}: {remark}."] if remark else []))
+            return matrix.slowdown(kinds, nodes)
+        matrix = self._matrix(block)
+        cells = matrix.node_cells() if wanted.key == "nodes" else matrix.request_cells()
+        return wanted.read([cells], matrix.source)
+
+    def _matrix(self, block: MatrixBlock) -> Matrix:
+        if (key := (block.matrix, block.sheet)) not in self._matrices:
+            sheet = self.sheet(block.matrix, block.sheet, "slowdown")
+            self._matrices[key] = read_matrix(self.file(block.matrix), sheet, self._nodes)
+        return self._matrices[key]
+
+    def _give_rows_of_matrix(self, requests: Table, known: written.Known) -> None:
+        """Requests with no kinds have a row of the matrix each, if it has just so many."""
+        if isinstance(block := self.spec.slowdown, MatrixBlock):
+            matrix = self._matrix(block)
+            if len(matrix.factors) == written.length_of(requests):
+                requests["kind"] = matrix.request_cells().codes("kind", known["kind"])
+                self.say(f"{matrix.source}: the requests have no kind, so each takes a row, in order.")

@@ -10,22 +10,13 @@ from scenarios.model.columns import Layout
 from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN
 from scenarios.sources.blocks import NodesBlock, PathsBlock, PythonBlock, RequestsBlock
+from scenarios.sources.fileblocks import CsvBlock, GraphBlock, MatrixBlock
 from scenarios.sources.generators.hierarchy import LinkGroups, NodeGroups
 from scenarios.sources.generators.slowdown import SlowdownBlock
-from scenarios.sources.generators.values import NonNegative, Positive
+from scenarios.sources.generators.values import NonNegative
 
 VERSION = 2
 Term = Literal["cost", "response_time", "energy", "device_energy", "late", "makespan"]
-
-
-class CsvBlock(Block):
-    """A whole CSV file whose columns have other names or units."""
-
-    csv: str
-    columns: dict[str, str] = {}
-    """For each of our columns, the file's. The file's other columns are then ignored."""
-    scale: dict[str, Positive] = {}
-    """A factor for any of our columns, such as `latency: 0.001` for milliseconds."""
 
 
 def rows_schema(layout: Layout, closed: bool = True) -> dict[str, Any]:
@@ -51,7 +42,7 @@ def _form(given: Any) -> str | None:
     if isinstance(given, dict) and "python" in given:
         return "<python>"
     if isinstance(given, dict):
-        return "<csv>" if "csv" in given else "<block>"
+        return next((f"<{key}>" for key in ("csv", "graph", "matrix") if key in given), "<block>")
     return "<file>" if isinstance(given, str) else "<rows>" if isinstance(given, list) else None
 
 
@@ -72,19 +63,26 @@ _Files = (
     | Annotated[CsvBlock, Tag("<csv>")]
     | Annotated[PythonBlock, Tag("<python>")]
 )
+_Graph = Annotated[GraphBlock, Tag("<graph>")]
+_Matrix = Annotated[MatrixBlock, Tag("<matrix>")]
 _NodeRows = Annotated[Rows, WithJsonSchema(rows_schema(NODES, closed=False)), Tag("<rows>")]
 _PathRows = Annotated[Rows, WithJsonSchema(rows_schema(PATHS)), Tag("<rows>")]
 _RequestRows = Annotated[Rows, WithJsonSchema(rows_schema(REQUESTS, closed=False)), Tag("<rows>")]
 NodesTable = Annotated[
-    _NodeRows | _Files | Annotated[NodesBlock, Tag("<block>")] | Annotated[NodeGroups, Tag("<groups>")],
+    _NodeRows
+    | _Files
+    | _Graph
+    | _Matrix
+    | Annotated[NodesBlock, Tag("<block>")]
+    | Annotated[NodeGroups, Tag("<groups>")],
     replace(_FORM, discriminator=_form_of_nodes),
 ]
 PathsTable = Annotated[_PathRows | _Files | Annotated[PathsBlock, Tag("<block>")], _FORM]
-RequestsTable = Annotated[_RequestRows | _Files | Annotated[RequestsBlock, Tag("<block>")], _FORM]
+RequestsTable = Annotated[_RequestRows | _Files | _Matrix | Annotated[RequestsBlock, Tag("<block>")], _FORM]
 _LinkRows = Annotated[Rows, WithJsonSchema(rows_schema(LINKS)), Tag("<rows>")]
 _SlowdownRows = Annotated[Rows, WithJsonSchema(rows_schema(SLOWDOWN)), Tag("<rows>")]
-LinksTable = Annotated[_LinkRows | _Files | Annotated[LinkGroups, Tag("<block>")], _FORM]
-SlowdownTable = Annotated[_SlowdownRows | _Files | Annotated[SlowdownBlock, Tag("<block>")], _FORM]
+LinksTable = Annotated[_LinkRows | _Files | _Graph | Annotated[LinkGroups, Tag("<block>")], _FORM]
+SlowdownTable = Annotated[_SlowdownRows | _Files | _Matrix | Annotated[SlowdownBlock, Tag("<block>")], _FORM]
 _ONLY_OURS: dict[str, Any] = {
     key: {"items": {"propertyNames": {"enum": list(rows_schema(layout)["items"]["properties"])}}}
     for key, layout in {"nodes": NODES, "requests": REQUESTS, "training_requests": REQUESTS}.items()
@@ -105,7 +103,12 @@ class ScenarioFile(Block):
     """A fogbridge scenario."""
 
     model_config = ConfigDict(
-        json_schema_extra={"if": {"required": ["extra"]}, "else": {"properties": _ONLY_OURS}}
+        json_schema_extra={
+            "if": {"required": ["extra"]},
+            "else": {"properties": _ONLY_OURS},
+            "required": [],
+            "anyOf": [{"required": ["nodes", "requests"]}, {"required": ["slowdown"]}],  # a matrix gives both
+        }
     )
 
     version: Literal[1, 2] | None = None

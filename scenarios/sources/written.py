@@ -1,33 +1,18 @@
 """Tables that the user wrote out, as rows or CSV files: checked cell by cell, and turned into arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from scenarios.errors import InputError, suggest
-from scenarios.files.cells import Cells, heading, one_of
-from scenarios.files.csvfile import read_chunks
+from scenarios.files.cells import Cells, heading, label, one_of
 from scenarios.model import Table, limits
 from scenarios.model.columns import Column, Layout
 from scenarios.model.tables import TIERS
-
-_REMARKS = (
-    "index",
-    "id",
-    "row",
-    "request",
-    "#",
-    "no",
-    "no.",
-    "unnamed:_0",
-    "note",
-    "notes",
-    "comment",
-    "comments",
-)
-"""Columns that any table may have, and that are not read."""
+from scenarios.sources.fileblocks import FileBlock
+from scenarios.sources.lookalikes import respelt
+from scenarios.sources.selection import misspelt
 
 TIER_CODES: dict[str, int] = {tier: code for code, tier in enumerate(TIERS)}
 Known = Mapping[str, Callable[[str], int]]
@@ -41,13 +26,16 @@ def row_cells(
     if not rows:
         return
     evened = [{heading(key): value for key, value in row.items()} for row in rows]
-    cells = Cells(place(0), {}, place)
+    titles = {heading(key): key for row in rows for key in row}
+    cells = Cells(place(0), {}, place, titles=titles)
     for index, row in enumerate(evened):
         if len(row) != len(rows[index]):
             raise InputError(f"{place(index)}: a column is repeated in another spelling")
         for name in row:
             if name not in cells.columns:
-                _check_known(name, layout, place(index))
+                lacking = (ours for ours in layout if ours not in row and ours in titles)
+                if name not in layout and (ours := respelt(titles[name], lacking)):
+                    raise misspelt(place(index), titles[name], ours)
                 column = layout.get(name, Column(""))
                 default = column.assumed if column.default is None else column.default
                 values = (each.get(name, default) for each in evened)
@@ -55,20 +43,30 @@ def row_cells(
     yield cells
 
 
-def file_cells(path: Path, layout: Layout, mapping: Mapping[str, str]) -> Iterator[Cells]:
-    for cells in read_chunks(path, [*map(heading, mapping.values()), *layout]):
-        if mapping:
-            rename(cells, layout, mapping)
-        # A column of the user's own is passed over only if it cannot be one of ours under another name.
-        missing = {
-            each.text
-            for name, each in layout.items()
-            if name not in cells.columns and each.since == 1 and not each.free
-        }
-        for name, values in cells.columns.items():
-            if name not in layout and _is_text(values) in missing:
-                _check_known(name, layout, str(path), " (or choose columns: {csv: FILE, columns: {...}})")
-        yield cells
+def adjusted(cells: Cells, layout: Layout, block: FileBlock) -> Cells:
+    """With a block's `tiers` translated, and its `defaults` where there is no value."""
+    if block.tiers:
+        if "tier" not in cells.columns:
+            raise InputError(
+                f"{cells.source}: tiers needs a tier column; name it with columns: {{tier: ...}}"
+            )
+        tiers = {label(value).casefold(): tier for value, tier in block.tiers.items()}
+        cells.columns["tier"] = [tiers.get(label(cell).casefold(), cell) for cell in cells.columns["tier"]]
+    if block.defaults:
+        cells.learn_decimals([name for name, column in layout.items() if not column.text])
+    for name, value in block.defaults.items():
+        if name not in layout:
+            raise InputError(f"{cells.source}: cannot give a default for '{name}'; {suggest(name, layout)}")
+        text = value if isinstance(value, str) else str(value).removesuffix(".0")
+        text = text if layout[name].text else text.replace(".", cells.decimals.mark)
+        given = cells.columns.get(name, [""] * len(cells))
+        cells.columns[name] = [cell if cell.strip() else text for cell in given]
+    return cells
+
+
+def numbered_nodes(count: int) -> list[str]:
+    """Names for nodes that have none."""
+    return [f"n{number + 1}" for number in range(count)]
 
 
 def rename(cells: Cells, ours: Iterable[str], mapping: Mapping[str, str]) -> None:
@@ -108,13 +106,13 @@ def read_table(
         count += len(cells)
         limits.check(count, limit, "rows", source)
         parts.append(part := _read_chunk(cells, layout, known))
-        for row, key in enumerate(zip(*(part[name].tolist() for name in unique), strict=True)):
+        for row, key in enumerate(
+            zip(*(part[name].tolist() for name in unique if name in part), strict=True)
+        ):
             if key in seen:
                 what = " and ".join(f"{name} '{cells.columns[name][row].strip()}'" for name in unique)
                 raise InputError(f"{cells.place(row)}: duplicate row: {what} is given twice")
             seen.add(key)
-    if count and not parts[0]:
-        raise InputError(f"{source}: it has none of the columns {', '.join(list(layout)[:10])}")
     if not count:
         raise InputError(f"{source}: the table is empty")
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -135,9 +133,8 @@ def _read_chunk(cells: Cells, layout: Layout, known: Known) -> Table:
     table: Table = {}
     for name, column in layout.items():
         if name not in cells.columns:
-            if column.required:
-                raise InputError(f"{cells.source}: the column '{name}' is missing")
-        elif column.free:
+            continue
+        if column.free:
             table[name] = cells.either(name)
         elif column.choices:
             codes = {choice: code for code, choice in enumerate(column.choices)}
@@ -156,12 +153,3 @@ def _read_chunk(cells: Cells, layout: Layout, known: Known) -> Table:
     if "idle_power" in table and "busy_power" in table:
         cells.refuse(table["busy_power"] < table["idle_power"], "busy_power", "is less than idle_power")
     return table
-
-
-def _is_text(cells: Sequence[str]) -> bool:
-    return not next(filter(None, cells), "").lstrip(" +-.")[:1].isdigit()
-
-
-def _check_known(name: str, layout: Layout, place: str, fix: str = "") -> None:
-    if name not in layout and name not in _REMARKS:
-        raise InputError(f"{place}: unknown column '{name}'; {suggest(name, layout)}{fix}")

@@ -23,6 +23,12 @@ def nodes(tmp_path):
     "saved",
     [
         "\ufeff" + CLEAN,
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "  "),
+        CLEAN + "Total,,3.75,3500\n",
+        CLEAN + "\n,,3.75,3500\n",
+        CLEAN + "Sum,,3.75,3500\nAverage,,1.875,1750\n",
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -72,18 +78,29 @@ def test_other_column_names_and_units_are_mapped(nodes):
         (CLEAN.replace("mips", "mps"), "unknown column 'mps'; did you mean 'mips'"),
         (CLEAN.replace("tier", "layer"), "unknown column 'layer'"),
         (CLEAN.replace("mips", "CPU"), "line 1: the column 'cpu' is repeated"),
-        ("cpu,mips\n1,1\n", "the column 'name' is missing"),
         ("name,cpu,idle_power,busy_power\na,1,5,4\n", "line 2: busy_power '4' is less than idle_power"),
         ("name,cpu\n", "the table is empty"),
         ("", "the file is empty"),
-        ("a,1\n", "found no header line"),
-        (CLEAN.encode("cp1252"), "not UTF-8"),
+        ("a,1\n", "It has no header, and its first row is a, 1"),
+        (CLEAN.encode() + b"\x81\xff,edge,1,1", "not UTF-8"),
         pytest.param("name,cpu\n" + "x" * 2_000_000, "line 2: longer than the limit", id="endless line"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(nodes, saved, message):
     with pytest.raises(InputError, match=rf"nodes\.csv.*{message}"):
         nodes(saved)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["Besançon", "Île-de-France", "œuvre", "€", "São", "ÅÄÖ"])
+def test_names_keep_their_letters(nodes, name, encoding):
+    assert nodes(f"name;mips\r\n{name};1\r\n".encode(encoding)).names == (name,)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_the_first_accent_may_come_late(nodes, encoding):
+    rows = "".join(f"n{number},1,{'x' * 1000}\n" for number in range(600))
+    assert nodes(f"name,cpu,notes\n{rows}Nîmes,1,\n".encode(encoding)).names[-1] == "Nîmes"
 
 
 def test_gzip_is_read_and_a_truncated_one_refused(nodes):

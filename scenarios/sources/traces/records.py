@@ -8,7 +8,7 @@ import orjson
 
 from scenarios.errors import InputError
 from scenarios.files.cells import Cells
-from scenarios.files.csvfile import CHUNK, read_chunks
+from scenarios.files.tablefile import CHUNK, read_chunks
 from scenarios.files.text import lines_of
 
 

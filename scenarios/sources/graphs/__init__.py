@@ -1,0 +1,1 @@
+"""Topology files, each of which gives both `nodes` and `links`."""

@@ -264,7 +264,7 @@ class Requests(Columns):
 
 
 NODES: Layout = {
-    "name": Column("Unique among the nodes. Default: n1, n2, ...", text=True),
+    "name": Column("Unique among the nodes. Default: its id, or n1, n2, ...", text=True),
     **{name: each for name, each in layout_of(Topology).items() if not each.of_paths},
 }
 PATHS: Layout = {

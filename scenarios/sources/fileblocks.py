@@ -29,7 +29,7 @@ class CsvBlock(FileBlock):
 
     csv: str
     sheet: ColumnName | None = None
-    """Of an .xlsx file: its name or position from 1. Default: the one named as the table, or the first."""
+    """A sheet's name, or a position from 1. Default: the one named like the table, or the first."""
 
 
 class GraphBlock(FileBlock):
@@ -42,5 +42,7 @@ class MatrixBlock(Block):
     """A row for each kind and a column for each node, with or without headings."""
 
     matrix: str
+    transposed: bool = False
+    """The file has a row for each node, and a column for each kind."""
     sheet: ColumnName | None = None
     """Of an .xlsx file: its name, or its position from 1."""

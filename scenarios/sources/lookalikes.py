@@ -10,9 +10,10 @@ _UNITS = (
 )
 _QUALIFIERS = (
     "task job cloudlet node vm host machine link request requests requested req required requirement "
-    "demand needed wanted usage capacity cap size file time num number count of in per total max"
+    "demand needed wanted usage capacity cap size file num number count of in per total max"
 )
 _PADDING = {*_UNITS.split(), *_QUALIFIERS.split()}
+_TIMES = ("arrival", "duration", "deadline", "latency")  # which the word `time` may pad too
 _SYNONYMS = {
     "name": "node, host, hostname, machine, vm, server, device",
     "tier": "layer",
@@ -40,20 +41,20 @@ _SYNONYMS = {
 
 def respelt(title: str, ours: Iterable[str]) -> str | None:
     """The name that a heading is, but for a slip, a unit or a word such as `required`."""
-    return next((name for name in ours if _reads_as(title, name, slips=True)), None)
+    return next((name for name in ours if _reads_as(title, name, name, slips=True)), None)
 
 
 def synonym(title: str, ours: Iterable[str]) -> str | None:
     """The name for which a heading is another word."""
     for name in ours:
-        if any(_reads_as(title, other) for other in _SYNONYMS.get(name, "").split(", ") if other):
+        if any(_reads_as(title, other, name) for other in _SYNONYMS.get(name, "").split(", ") if other):
             return name
     return None
 
 
-def _reads_as(title: str, name: str, slips: bool = False) -> bool:
-    wanted = _words(name)
-    padding = _PADDING.difference(wanted)
+def _reads_as(title: str, spelling: str, name: str, slips: bool = False) -> bool:
+    wanted = _words(spelling)
+    padding = _PADDING.union(["time"] if name in _TIMES else []).difference(wanted)
     whole, bare = "".join(wanted), "".join(word for word in wanted if word not in _PADDING)
     for text in (title, re.sub(r"[(\[].*?[)\]]", " ", title)):
         core = "".join(word for word in _words(text) if word not in padding)
@@ -63,8 +64,11 @@ def _reads_as(title: str, name: str, slips: bool = False) -> bool:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    alike = sorted(typed) == sorted(meant) or SequenceMatcher(None, typed, meant).ratio() > 0.82
-    return alike and typed[0] == meant[0]
+    """One letter is wrong, missing or added, or some are swapped."""
+    shared = sum(block.size for block in SequenceMatcher(None, typed, meant).get_matching_blocks())
+    longer = max(len(typed), len(meant))
+    is_close = shared >= longer - 1 and 2 * shared > 0.82 * (len(typed) + len(meant))
+    return typed[0] == meant[0] and (is_close or sorted(typed) == sorted(meant))
 
 
 def _words(text: str) -> list[str]:

@@ -74,9 +74,20 @@ class Matrix:
         return Cells(self.source, columns, lambda _: self.source)
 
 
-def read_matrix(path: Path, sheet: Sheet, nodes: Sequence[str] = ()) -> Matrix:
+def read_matrix(path: Path, sheet: Sheet, nodes: Sequence[str], transposed: bool) -> Matrix:
     """`nodes` are the scenario's, if it has its own."""
-    grid = Grid.of(path, sheet)
+    matrix = _read(Grid.of(path, sheet), () if transposed else nodes)
+    if transposed:
+        matrix = Matrix(matrix.source, matrix.factors.T, matrix.nodes, matrix.kinds)
+    if nodes and not matrix.nodes and (width := matrix.factors.shape[1]) != len(nodes):
+        fix = "head each with its node, or if its rows are nodes add transposed: true"
+        raise InputError(f"{matrix.source}: {width} columns for {len(nodes)} nodes; {fix}")
+    if matrix.kinds and set(matrix.kinds) <= set(nodes) and not set(matrix.nodes or nodes) <= set(nodes):
+        raise InputError(f"{matrix.source}: its rows are nodes; add transposed: true")
+    return matrix
+
+
+def _read(grid: Grid, nodes: Sequence[str]) -> Matrix:
     lines = _lines(grid)
     top, left = None, None
     if folded := _folded(grid, lines, len(nodes)):
@@ -90,8 +101,6 @@ def read_matrix(path: Path, sheet: Sheet, nodes: Sequence[str] = ()) -> Matrix:
             left, lines = [row[0] for _, row in lines], [(number, row[1:]) for number, row in lines]
             top = top and top[len(top) > max(len(row) for _, row in lines) :]
     width = len(top) if top else max(len(row) for _, row in lines)
-    if nodes and not top and width != len(nodes):
-        raise InputError(f"{grid.source}: {width} columns for {len(nodes)} nodes; head each with its node")
     factors = _factors(grid, lines, width)
     return Matrix(grid.source, factors, _names(grid, "kind", left), _names(grid, "node", top))
 

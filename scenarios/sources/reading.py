@@ -1,5 +1,6 @@
 """Finding and reading the tables that a scenario file writes out or names."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ from scenarios.sources.matrix import Matrix, read_matrix
 from scenarios.sources.schema import ScenarioFile
 from scenarios.sources.selection import Selection, line_around
 
+_SHEETS = {"nodes": "node|machine|vm|host|server", "requests": "request|task|job|cloudlet"}
 _TELLING = {"nodes": ["mips"], "links": ["latency", "bandwidth"]}
 """Columns whose absence from a topology file is worth saying."""
 
@@ -48,7 +50,7 @@ class Reader:
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
     _nodes: Sequence[str] = ()  # their names, once they are read
-    _matrices: dict[tuple[str, Sheet], Matrix] = field(default_factory=dict)
+    _matrices: dict[MatrixBlock, Matrix] = field(default_factory=dict)
 
     def table(
         self, key: str, layout: Layout, limit: int, known: written.Known, unique: Sequence[str] = ()
@@ -65,6 +67,10 @@ class Reader:
             if "name" not in table:
                 table["name"] = np.array(written.numbered_nodes(written.length_of(table)), object)
             self._nodes = table["name"].tolist()
+        elif key == "links":
+            table, repeats = written.without_return_rows(table)
+            if repeats:
+                self.say(f"{self.place(key)}: {repeats:,} rows repeat a link the other way, and count once.")
         elif key.endswith("requests") and "kind" not in table:
             self._give_rows_of_matrix(table, known)
         return table
@@ -75,17 +81,19 @@ class Reader:
         return path
 
     def sheet(self, given: str, sheet: Sheet, key: str) -> Sheet:
-        """The one that was asked for, or that is named as the table, or else the first, which is said."""
+        """The one that was asked for, or that is named as the table, or else the likeliest, which is said."""
         if sheet is not None or not is_workbook(path := self.file(given)):
             return sheet
         names = sheet_names(path)
         for name in names:
             if heading(name) == key:
                 return name
-        if len(names) > 1:
-            others = ", ".join(names[1:])
-            self.say(f"{path}: {key} are from the sheet {names[0]}; `sheet:` chooses another: {others}.")
-        return None
+        if len(names) < 2:
+            return None
+        chosen = next((name for name in names if re.match(_SHEETS.get(key, key), heading(name))), names[0])
+        others = ", ".join(name for name in names if name != chosen)
+        self.say(f"{path}: the sheet {chosen} is read as {key}; `sheet:` chooses another: {others}.")
+        return chosen
 
     def say(self, *notes: str) -> None:
         self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
@@ -141,7 +149,9 @@ class Reader:
         self, wanted: _Wanted, block: CsvBlock | GraphBlock, path: Path, selection: Selection
     ) -> Table:
         if wanted.key not in _TELLING:
-            raise InputError(f"{path}: a topology gives nodes and links, and not {wanted.key}")
+            raise InputError(
+                f"{path}: JSON and XML are read only as topologies; give {wanted.key} as CSV or .xlsx"
+            )
         graph = read_graph(path)
         if not (part := graph.nodes if wanted.key == "nodes" else graph.links).places:
             raise InputError(f"{path}: it has no {wanted.key}")
@@ -165,10 +175,10 @@ class Reader:
         return wanted.read([cells], matrix.source)
 
     def _matrix(self, block: MatrixBlock) -> Matrix:
-        if (key := (block.matrix, block.sheet)) not in self._matrices:
+        if block not in self._matrices:
             sheet = self.sheet(block.matrix, block.sheet, "slowdown")
-            self._matrices[key] = read_matrix(self.file(block.matrix), sheet, self._nodes)
-        return self._matrices[key]
+            self._matrices[block] = read_matrix(self.file(block.matrix), sheet, self._nodes, block.transposed)
+        return self._matrices[block]
 
     def _give_rows_of_matrix(self, requests: Table, known: written.Known) -> None:
         """Requests with no kinds have a row of the matrix each, if it has just so many."""

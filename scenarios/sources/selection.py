@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from scenarios.errors import InputError, suggest
-from scenarios.files.cells import Cells, heading
+from scenarios.files.cells import Cells, heading, untitled
 from scenarios.files.header import is_number
 from scenarios.files.tablefile import Mapped
 from scenarios.model.columns import Layout
@@ -17,6 +17,7 @@ from scenarios.sources.lookalikes import respelt, synonym
 from scenarios.sources.totals import without_totals
 
 _SHOWN = 40
+_ID = re.compile(r"((node|vm|host|machine|server|device)_?)?id")
 
 
 @dataclass
@@ -73,7 +74,12 @@ class Selection:
                 raise InputError(f"{cells.source}: cannot map a column to '{ours}'; {hint}")
             sources[heading(ours)] = self._find(cells, theirs)
         taken = {*sources.values(), *(self._find(cells, each) for each in self.ignore)}
-        return {name: name for name in self.layout if name in cells.columns and name not in taken} | sources
+        sources = {
+            name: name for name in self.layout if name in cells.columns and name not in taken
+        } | sources
+        if "name" in self.layout and "name" not in sources and (column := _identifying(cells, taken)):
+            sources["name"] = column
+        return sources
 
     def _find(self, cells: Cells, theirs: str | int) -> str:
         if isinstance(theirs, int):
@@ -105,8 +111,10 @@ class Selection:
         if lacking or not (sources or self.may_be_bare):
             raise self._unfamiliar(cells, guesses, lacking)
         # A user who maps columns has seen the others, so another word for one of ours gets only a hint.
-        if any(not self.mapped or respelt(title, [ours]) for ours, title in guesses.items()):
-            raise self._alike(cells, guesses)
+        # So does one for a column that came after version 1, whose files could have any such word.
+        for ours, title in guesses.items():
+            if respelt(title, [ours]) or not (self.mapped or self.layout[ours].since > 1):
+                raise self._alike(cells, guesses)
 
     def _guesses(self, cells: Cells, others: dict[str, str]) -> dict[str, str]:
         """By missing column of ours, the title that looks like it."""
@@ -173,6 +181,18 @@ def misspelt(place: str, title: str, ours: str) -> InputError:
 def line_around(key: str, kind: str, file: str) -> str:
     """A `Selection.line` for a table that is given by its file's name alone."""
     return f"{key}: {{{kind}: {_yaml(file)}, {{}}}}"
+
+
+def _identifying(cells: Cells, taken: Collection[str]) -> str | None:
+    """In a table with no names: its ids, or a first column of words with no heading."""
+    free = {name: values for name, values in cells.columns.items() if name not in taken}
+    if any(respelt(cells.title(name), ["name"]) for name in free):
+        return None
+    for name, values in free.items():
+        is_labels = name == untitled(1) and _is_headed(cells) and not is_number(values[0])
+        if values[0].strip() and (is_labels or _ID.fullmatch(name)):
+            return name
+    return None
 
 
 def _is_headed(cells: Cells) -> bool:

@@ -64,6 +64,17 @@ def adjusted(cells: Cells, layout: Layout, block: FileBlock) -> Cells:
     return cells
 
 
+def without_return_rows(links: Table) -> tuple[Table, int]:
+    """Edge lists often give a link again the other way, with the same figures. Also how many did."""
+    figures = [values.tolist() for name, values in links.items() if name not in ("from", "to")]
+    waiting, kept = set(), []
+    for row, (one, other, *rest) in enumerate(zip(links["from"], links["to"], *figures, strict=True)):
+        if (other, one, *rest) not in waiting:
+            waiting.add((one, other, *rest))
+            kept.append(row)
+    return {name: values[kept] for name, values in links.items()}, length_of(links) - len(kept)
+
+
 def numbered_nodes(count: int) -> list[str]:
     """Names for nodes that have none."""
     return [f"n{number + 1}" for number in range(count)]

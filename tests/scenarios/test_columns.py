@@ -121,6 +121,17 @@ def test_lists_with_only_mi_and_mips(requests, tmp_path):
     assert (scenario.requests.length.tolist(), scenario.notes) == ([1000, 4000], ())
 
 
+@pytest.mark.parametrize("saved", ["VM ID,mips\n7,1\n", "mips,id\n1,7\n", ",mips\nv7,1\n"])
+def test_an_id_names_a_node(tmp_path, saved):
+    (tmp_path / "n.csv").write_text(saved, encoding="utf-8")
+    assert from_document({"nodes": "n.csv", "requests": [{"cpu": 1}]}).topology.names[0].endswith("7")
+
+
+def test_columns_that_only_share_a_word_with_ours_are_no_error(requests):
+    titles = "Response time, cpu_time, gpu_type, DDL (if it is deadline, say so)."
+    assert requests("length,Response time,cpu_time,gpu_type,DDL\n1,1,1,x,1\n").notes[0].endswith(titles)
+
+
 def test_tiers_are_translated(requests):
     scenario = requests("cpu,Class\n1,Fog\n1,cloud\n", columns={"tier": "Class"}, tiers={"fog": "edge"})
     assert [scenario.topology.tiers[code] for code in scenario.requests.tier] == ["edge", "cloud"]

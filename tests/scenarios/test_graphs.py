@@ -53,6 +53,15 @@ def test_attributes_follow_the_rule_for_columns(graphml):
     assert (topology.links.latency.tolist(), topology.links.bandwidth.tolist()) == ([0.02], [3])
 
 
+def test_an_edge_list_may_give_both_directions():
+    links = [{"from": "g", "to": "a", "latency": 1}, {"from": "a", "to": "g", "latency": 1}]
+    document = {"nodes": [{"name": "a"}], "links": links, "requests": [{"gateway": "g"}]}
+    assert from_document(document).topology.links.ends == (("g", "a"),)
+    links[1]["latency"] = 2
+    with pytest.raises(InputError, match="joined twice"):
+        from_document(document)
+
+
 def device(name, level, mips, up):
     sizes = {"mips": mips, "ram": 64, "upBw": up, "downBw": 1, "ratePerMips": 0.5}
     return {"name": name, "type": "FOG_DEVICE", "level": level, **sizes}

@@ -46,6 +46,14 @@ def test_numbered_kinds_count_from_1_unless_one_is_0(matrix):
     assert factors(matrix("kind,a,b\n7,1,2\n5,3,4\n", [5, 7])) == [[3, 4], [1, 2]]
 
 
+def test_rows_may_be_nodes(matrix, tmp_path):
+    with pytest.raises(InputError, match="add transposed: true"):
+        matrix(",x,y,z\nb,2,4,6\na,1,3,5\n", "xz")
+    turned = {"slowdown": {"matrix": str(tmp_path / "m.csv"), "transposed": True}}
+    scenario = from_document({"nodes": NODES, "requests": [{"kind": "x"}, {"kind": "z"}]} | turned)
+    assert factors(scenario) == [[1, 2], [5, 6]]
+
+
 def test_requests_with_no_kinds_take_a_row_each(matrix):
     assert factors(matrix("1,2\n3,4\n", nodes=NODES, requests=[{"length": 1}] * 2)) == [[1, 2], [3, 4]]
 

@@ -8,7 +8,7 @@ from typing import Any
 _TABLES = ("nodes", "paths", "links", "slowdown", "requests", "training_requests")
 _FILE_KEYS = {
     *_TABLES,
-    *(f"{table}.{key}" for table in _TABLES for key in ("csv", "graph", "matrix", "trace")),
+    *(f"{table}.{key}" for table in _TABLES for key in ("csv", "graph", "matrix", "trace", "python")),
 }
 
 

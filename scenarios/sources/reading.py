@@ -31,7 +31,9 @@ _TELLING = {"nodes": ["mips"], "links": ["latency", "bandwidth"]}
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class Wanted:
+    """A table of the scenario, and what its rows are checked against."""
+
     key: str
     layout: Layout
     limit: int
@@ -50,19 +52,31 @@ class Reader:
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
     _nodes: Sequence[str] = ()  # their names, once they are read
-    _matrices: dict[MatrixBlock, Matrix] = field(default_factory=dict)
+    _matrices: dict[tuple[MatrixBlock, Sequence[str]], Matrix] = field(default_factory=dict)
 
     def table(
         self, key: str, layout: Layout, limit: int, known: written.Known, unique: Sequence[str] = ()
     ) -> Table:
         """The columns that were given."""
-        given, wanted = getattr(self.spec, key), _Wanted(key, layout, limit, known, unique)
+        given, wanted = getattr(self.spec, key), Wanted(key, layout, limit, known, unique)
         if isinstance(given, list):
-            table = self._from_rows(wanted, given)
-        elif isinstance(given, MatrixBlock):
-            table = self._from_matrix(wanted, given)
-        else:
-            table = self._from_file(wanted, given)
+            cells = written.row_cells(
+                given, layout, lambda row: f"{self.document.place((key, row))}: {key}[{row}]"
+            )
+            return self.of_rows(wanted, cells, self.place(key), self.place(key))
+        if isinstance(given, MatrixBlock):
+            return self._completed(wanted, self._from_matrix(wanted, given))
+        return self._completed(wanted, self._from_file(wanted, given))
+
+    def of_rows(self, wanted: Wanted, cells: Iterable[Cells], source: str, origin: str) -> Table:
+        """From rows that no file holds. Errors name their `source`, and notes their `origin`."""
+        selection = Selection(wanted.layout, line="")
+        table = wanted.read(selection.chunks(cells), source)
+        self.say(*selection.notes(origin))
+        return self._completed(wanted, table)
+
+    def _completed(self, wanted: Wanted, table: Table) -> Table:
+        key = wanted.key
         if key == "nodes":
             if "name" not in table:
                 table["name"] = np.array(written.numbered_nodes(written.length_of(table)), object)
@@ -72,7 +86,7 @@ class Reader:
             if repeats:
                 self.say(f"{self.place(key)}: {repeats:,} rows repeat a link the other way, and count once.")
         elif key.endswith("requests") and "kind" not in table:
-            self._give_rows_of_matrix(table, known)
+            self._give_rows_of_matrix(table, wanted.known)
         return table
 
     def file(self, given: str) -> Path:
@@ -103,16 +117,7 @@ class Reader:
         given = getattr(self.spec, key)
         return str(self.folder / given) if isinstance(given, str) else f"{self.document.place([key])}: {key}"
 
-    def _from_rows(self, wanted: _Wanted, rows: list[dict[str, object]]) -> Table:
-        key, selection = wanted.key, Selection(wanted.layout, line="")
-        cells = written.row_cells(
-            rows, wanted.layout, lambda row: f"{self.document.place((key, row))}: {key}[{row}]"
-        )
-        table = wanted.read(selection.chunks(cells), self.place(key))
-        self.say(*selection.notes(self.place(key)))
-        return table
-
-    def _from_file(self, wanted: _Wanted, given: str | CsvBlock | GraphBlock) -> Table:
+    def _from_file(self, wanted: Wanted, given: str | CsvBlock | GraphBlock) -> Table:
         block = CsvBlock(csv=given) if isinstance(given, str) else given
         name = block.csv if isinstance(block, CsvBlock) else block.graph
         path = self.file(name)
@@ -146,7 +151,7 @@ class Reader:
         return Selection({name: layout[name] for name in layout if name not in later}, mapped, ignore, later)
 
     def _from_graph(
-        self, wanted: _Wanted, block: CsvBlock | GraphBlock, path: Path, selection: Selection
+        self, wanted: Wanted, block: CsvBlock | GraphBlock, path: Path, selection: Selection
     ) -> Table:
         if wanted.key not in _TELLING:
             raise InputError(
@@ -163,7 +168,7 @@ class Reader:
             selection.remarks += [f"{path}: {remark}."] if remark else []
         return table
 
-    def _from_matrix(self, wanted: _Wanted, block: MatrixBlock) -> Table:
+    def _from_matrix(self, wanted: Wanted, block: MatrixBlock) -> Table:
         kinds, nodes = wanted.known.get("kind"), wanted.known.get("node")
         if isinstance(kinds, Labels) and isinstance(nodes, Labels):
             self._nodes = nodes.names
@@ -175,10 +180,13 @@ class Reader:
         return wanted.read([cells], matrix.source)
 
     def _matrix(self, block: MatrixBlock) -> Matrix:
-        if block not in self._matrices:
+        nodes = () if self.spec.nodes == block else tuple(self._nodes)
+        if (block, nodes) not in self._matrices:
             sheet = self.sheet(block.matrix, block.sheet, "slowdown")
-            self._matrices[block] = read_matrix(self.file(block.matrix), sheet, self._nodes, block.transposed)
-        return self._matrices[block]
+            self._matrices[block, nodes] = read_matrix(
+                self.file(block.matrix), sheet, nodes, block.transposed
+            )
+        return self._matrices[block, nodes]
 
     def _give_rows_of_matrix(self, requests: Table, known: written.Known) -> None:
         """Requests with no kinds have a row of the matrix each, if it has just so many."""

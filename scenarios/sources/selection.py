@@ -109,7 +109,8 @@ class Selection:
         guesses = self._guesses(cells, {name: others[name] for name in others if name not in ignored})
         lacking = [name for name in self._missing if self.layout[name].required or name in self.needed]
         if lacking or not (sources or self.may_be_bare):
-            raise self._unfamiliar(cells, guesses, lacking)
+            is_key = guesses and not self.line
+            raise self._alike(cells, guesses) if is_key else self._unfamiliar(cells, guesses, lacking)
         # A user who maps columns has seen the others, so another word for one of ours gets only a hint.
         # So does one for a column that came after version 1, whose files could have any such word.
         for ours, title in guesses.items():

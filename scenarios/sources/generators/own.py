@@ -20,7 +20,7 @@ from scenarios.model.columns import Layout
 from scenarios.sources import written
 from scenarios.sources.blocks import PythonBlock
 from scenarios.sources.generators import usercode
-from scenarios.sources.reading import Reader
+from scenarios.sources.reading import Reader, Wanted
 
 Offered = Mapping[str, Sequence[str]]
 """Names that a function is given if it has a parameter for them: `nodes` and `gateways`."""
@@ -54,7 +54,8 @@ class OwnTable:
             cause = "it gave two different tables; take all that is random from the seed"
             raise InputError(f"{self._source}: {cause}, as in numpy.random.default_rng(seed)")
         _repeatable.add(identity)
-        return written.read_table(self._cells(made, layout), layout, self._source, limit, known, unique)
+        wanted, origin = Wanted(self._key, layout, limit, known, unique), self._block.python
+        return self._reader.of_rows(wanted, self._cells(made, layout), self._source, origin)
 
     def _call(self, path: Path, limit: int) -> Made:
         touched = usercode.Touched()

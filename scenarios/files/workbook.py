@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from scenarios.errors import InputError, suggest
 from scenarios.files.csvfile import Rows
+from scenarios.files.header import FIRST_ROWS, is_number
 
 Sheet = str | int | None
 """A sheet's name, or its position from 1. None is the first that holds anything."""
@@ -28,6 +30,11 @@ def sheet_names(path: Path) -> list[str]:
             if sheet.sheet_state == "visible"
             and any(cell.value is not None for row in _rows(path, sheet) for cell in row)
         ]
+
+
+def has_numbers(path: Path, name: str) -> bool:
+    """Which a cover sheet has not."""
+    return any(is_number(cell) for _, row in islice(sheet_rows(path, name), FIRST_ROWS) for cell in row)
 
 
 def find_sheet(path: Path, sheet: Sheet) -> str:

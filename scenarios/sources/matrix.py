@@ -13,6 +13,7 @@ from scenarios.files.header import filled, is_number, is_title
 from scenarios.files.tablefile import Grid
 from scenarios.files.workbook import Sheet
 from scenarios.model import Floats, Table, limits
+from scenarios.sources.totals import is_figure
 from scenarios.sources.written import numbered_nodes
 
 _CORNERS = {"", "kind", "kinds", "task", "tasks", "task_id", "job", "type", "task_type", "id", "#"}
@@ -25,6 +26,7 @@ class Matrix:
     factors: Floats  # kinds x nodes
     kinds: list[str] | None  # the headings, if there are any
     nodes: list[str] | None
+    totals: Sequence[str] = ()  # the headings of rows and columns that were left out
 
     def node_cells(self) -> Cells:
         """Machines that run one request at a time, at 1 MI/s, so that an entry is a time in seconds."""
@@ -79,12 +81,26 @@ def read_matrix(path: Path, sheet: Sheet, nodes: Sequence[str], transposed: bool
     matrix = _read(Grid.of(path, sheet), () if transposed else nodes)
     if transposed:
         matrix = Matrix(matrix.source, matrix.factors.T, matrix.nodes, matrix.kinds)
+    matrix = _without_totals(matrix)
     if nodes and not matrix.nodes and (width := matrix.factors.shape[1]) != len(nodes):
         fix = "head each with its node, or if its rows are nodes add transposed: true"
         raise InputError(f"{matrix.source}: {width} columns for {len(nodes)} nodes; {fix}")
     if matrix.kinds and set(matrix.kinds) <= set(nodes) and not set(matrix.nodes or nodes) <= set(nodes):
         raise InputError(f"{matrix.source}: its rows are nodes; add transposed: true")
     return matrix
+
+
+def _without_totals(matrix: Matrix) -> Matrix:
+    """Without a last row or column that is headed as the sum or the mean of the others, and is so."""
+    factors, headings, totals = matrix.factors, [matrix.kinds, matrix.nodes], []
+    for axis, names in enumerate(headings):
+        while names and len(names) > 2 and is_figure(names[-1]):
+            rest, last = np.delete(factors, -1, axis), factors.take(-1, axis)
+            if not any(np.allclose(last, figure, 0.005) for figure in (rest.sum(axis), rest.mean(axis))):
+                break
+            totals.append(names[-1])
+            factors, headings[axis] = rest, (names := names[:-1])
+    return Matrix(matrix.source, factors, headings[0], headings[1], totals)
 
 
 def _read(grid: Grid, nodes: Sequence[str]) -> Matrix:

@@ -11,7 +11,7 @@ from scenarios.errors import InputError
 from scenarios.files.cells import Cells, heading
 from scenarios.files.tablefile import read_chunks
 from scenarios.files.text import sha256_of
-from scenarios.files.workbook import Sheet, is_workbook, sheet_names
+from scenarios.files.workbook import Sheet, has_numbers, is_workbook, sheet_names
 from scenarios.files.yamlfile import Document
 from scenarios.model import Table
 from scenarios.model.columns import Layout
@@ -104,7 +104,8 @@ class Reader:
                 return name
         if len(names) < 2:
             return None
-        chosen = next((name for name in names if re.match(_SHEETS.get(key, key), heading(name))), names[0])
+        chosen = next((name for name in names if re.match(_SHEETS.get(key, key), heading(name))), None)
+        chosen = chosen or next((name for name in names if has_numbers(path, name)), names[0])
         others = ", ".join(name for name in names if name != chosen)
         self.say(f"{path}: the sheet {chosen} is read as {key}; `sheet:` chooses another: {others}.")
         return chosen
@@ -186,7 +187,9 @@ class Reader:
             self._matrices[block, nodes] = read_matrix(
                 self.file(block.matrix), sheet, nodes, block.transposed
             )
-        return self._matrices[block, nodes]
+        if (matrix := self._matrices[block, nodes]).totals:
+            self.say(f"{matrix.source}: left out, as totals: {', '.join(matrix.totals)}.")
+        return matrix
 
     def _give_rows_of_matrix(self, requests: Table, known: written.Known) -> None:
         """Requests with no kinds have a row of the matrix each, if it has just so many."""

@@ -1,4 +1,4 @@
-"""Rows that sum up a table, as a spreadsheet has at its foot, and that are no part of it."""
+"""Totals and footnotes, as a spreadsheet has under a table, which are no part of it."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from scenarios.files.tablefile import CHUNK
 _TOTAL = re.compile(r"((grand |sub[ -]?)?total(s|e|es)?|totaux|gesamt)(\s*[:(].*|\s\D*)?", re.IGNORECASE)
 _FIGURE = re.compile(r"(sum|summe|somme|suma|average|avg|mean|min|max|minimum|maximum):?", re.IGNORECASE)
 _HINT = re.compile("tota|gesamt")
+_SENTENCE = re.compile(r"^[*#]|: |( \S+){3}")
 _FOOT = 6
 
 
@@ -25,7 +26,22 @@ def without_totals(cells: Cells, names: Collection[str], is_first: bool, remarks
         if _sums_up(cells, row, above, names, remarks):
             found.append(row)
             remarks.append(f"{cells.place(row)}: left out, as a row of totals.")
+        elif _is_footnote(cells, row):
+            found.append(row)
+            remarks.append(f"{cells.place(row)}: left out, as a footnote.")
     return cells.take([row for row in range(len(cells)) if row not in found]) if found else cells
+
+
+def is_figure(title: str) -> bool:
+    """Whether a heading is that of a total, a mean or the like."""
+    return bool(_TOTAL.fullmatch(title) or _FIGURE.fullmatch(title))
+
+
+def _is_footnote(cells: Cells, row: int) -> bool:
+    """A sentence alone in its row, under rows that have more."""
+    first, *others = cells.columns.values()
+    is_alone = not any(values[row].strip() for values in others)
+    return is_alone and bool(_SENTENCE.search(first[row].strip())) and any(each[0].strip() for each in others)
 
 
 def _candidates(cells: Cells) -> list[int]:
@@ -55,6 +71,9 @@ def _sums_up(
         if above is None:
             return column not in names and column == next(iter(words))
         is_label = column == next(iter(words)) and column not in names
+        if column in names and all(values[row].strip() for values in cells.columns.values()):
+            # A full row is more likely a node called Max, or a task of the kind mean, unless it is a sum.
+            return word.lower().startswith(("su", "so")) and _agrees(cells, row, above, 2, every=True)
         return _agrees(cells, row, above, 1 if is_label else 2, word)
     elif not word and above and row == len(cells) - 1:
         # With no label, it must lack the first cell, which every other row has.

@@ -148,6 +148,7 @@ def test_a_row_of_totals_is_no_request(requests, count):
     "saved",
     [
         "cpu\n1\n2\n3\n",
+        "kind,cpu\nfft,1\nfft,1\nmean,1\n",
         "kind,cpu\nfft,1\nsum,1\n",
         "kind,cpu\nfft,1\nfft,2\ntotal,7\n",
         "id,cpu\na,1\nb,2\n,4\n",
@@ -169,8 +170,11 @@ def test_a_workbook_reads_like_its_csv_files(requests):
 
 
 def test_a_workbook_loses_nothing_in_silence(tmp_path):
-    workbook(May=[["cpu"], [1]], June=[["cpu"], [2]])
-    assert "June" in from_document({"nodes": NODES, "requests": "book.xlsx"}).notes[0]
+    workbook(Cover=[["Our data"]], May=[["cpu"], [1]], June=[["cpu"], [2]])
+    assert (
+        "May is read as requests; `sheet:` chooses another: Cover, June"
+        in from_document({"nodes": NODES, "requests": "book.xlsx"}).notes[0]
+    )
     for cell, cause in (("=1+1", "is a formula with no saved value"), ("#DIV/0!", "is not a number")):
         workbook(May=[["cpu", "duration"], [1, cell]])
         with pytest.raises(InputError, match=f"sheet May, row 2: duration .* {cause}"):

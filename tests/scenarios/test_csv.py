@@ -26,6 +26,7 @@ def nodes(tmp_path):
         CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", "  "),
+        CLEAN + "Source: the lab\n",
         CLEAN + "Total,,3.75,3500\n",
         CLEAN + "\n,,3.75,3500\n",
         CLEAN + "Sum,,3.75,3500\nAverage,,1.875,1750\n",

@@ -58,7 +58,14 @@ def test_requests_with_no_kinds_take_a_row_each(matrix):
     assert factors(matrix("1,2\n3,4\n", nodes=NODES, requests=[{"length": 1}] * 2)) == [[1, 2], [3, 4]]
 
 
-@pytest.mark.parametrize("saved", ["3 2 0\n1\n20\n30\n4\n5\n60\n", ",0,1\n0,1,20\n1,30,4\n2,5,60\n"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "3 2 0\n1\n20\n30\n4\n5\n60\n",
+        ",0,1\n0,1,20\n1,30,4\n2,5,60\n",
+        ",a,b,Sum\nx,1,20,21\ny,30,4,34\nz,5,60,65\nTotal,36,84,120\n",
+    ],
+)
 def test_a_matrix_alone_is_a_scenario(matrix, saved):
     scenario = matrix(saved, objective="makespan")
     assert factors(scenario) == [[1, 20], [30, 4], [5, 60]]

@@ -30,7 +30,7 @@ def schedule(heap: np.ndarray, time: float, kind: int, subject: int) -> None:
 
 @subroutine
 def is_due(heap: np.ndarray, until: float) -> bool:
-    return heap[0].rank > 0 and heap[1].time <= until
+    return heap[0].rank > 0 and heap[1].tick <= np.rint(until * _TICKS_A_SECOND)
 
 
 @subroutine

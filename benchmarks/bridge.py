@@ -19,7 +19,7 @@ from bridge.jvm.child import OPTIONS, ChildEngine, java_command
 from bridge.jvm.ifogsim import find_ifogsim
 from bridge.jvm.jar import class_path, compile_jar, joined
 from bridge.jvm.jdk import find_jdk
-from bridge.jvm.wire import encode_scenario
+from bridge.jvm.wire import Placements, encode_scenario
 from bridge.runs.engines import open_engine, require_ifogsim
 from policies.rules.scores import least_loaded
 from scenarios.episode import Player
@@ -110,11 +110,13 @@ def whole_run(command: list[str], count: int) -> Row:
 
 def alone(command: list[str], count: int, utilisation: float) -> Row:
     scenario, times, lost = workload(count, 10, utilisation), [], []
+    encode, gateways = Placements(scenario.topology).encode, scenario.requests.gateway[scenario.requests.order]
+    round_robin = b" ".join(encode(gateway, turn % 10) for turn, gateway in enumerate(gateways.tolist()))
     for stock in (False, True):
         message = encode_scenario(scenario.topology, scenario.requests, stock)
         with plain_py4j(command) as baselines:
             start = time.perf_counter()
-            lost.append(baselines.alone(message))
+            lost.append(baselines.alone(message, round_robin.decode()))
             times.append(time.perf_counter() - start)
     return [count, utilisation, *times, times[1] / times[0], *lost]
 

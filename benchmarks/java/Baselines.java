@@ -3,8 +3,8 @@ import fogbridge.ifogsim.Simulation;
 import java.io.UncheckedIOException;
 import java.net.SocketException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -84,11 +84,11 @@ public final class Baselines {
         return random.nextDouble() * 1000;
     }
 
-    /** Runs a scenario with round robin decided here. Returns how many requests never came back. */
-    public long alone(byte[] message) {
+    /** Runs a scenario whose placements are given, with spaces between. Returns how many never came back. */
+    public int alone(byte[] message, String placements) {
         Scenario scenario = Scenario.decode(message);
-        int[] turn = {0};
-        double[] times = Simulation.run(scenario, changes -> turn[0]++ % scenario.nodeCount()).responseTime();
-        return Arrays.stream(times).filter(Double::isNaN).count();
+        Iterator<String> answers = List.of(placements.split(" ")).iterator();
+        return scenario.requestCount()
+                - Simulation.run(scenario, (changes, own, endings) -> answers.next()).endings().count();
     }
 }

@@ -1,5 +1,7 @@
 import fogbridge.client.Changes;
 import fogbridge.client.Client;
+import fogbridge.client.Endings;
+import fogbridge.client.Placement;
 import fogbridge.client.Timing;
 import java.io.IOException;
 import java.util.Random;
@@ -16,13 +18,13 @@ public final class BridgeOnly {
         Client.serve(arguments, (scenario, python) -> {
             int nodes = scenario.nodeCount();
             Changes changes = new Changes(nodes);
-            for (double arrival : scenario.arrival()) {
+            for (double arrival : scenario.requests().arrival()) {
                 for (int i = 0; i < CHANGES_PER_REQUEST; i++) {
-                    changes.add(random.nextInt(nodes), random.nextInt(8), random.nextDouble() * 1000, arrival);
+                    changes.add(random.nextInt(nodes), random.nextInt(8), random.nextDouble() * 1000, 0, 1, arrival);
                 }
-                python.decide(changes.take());
+                Placement.decode(python.decide(changes.take(), "", ""));
             }
-            python.finish(new Timing(scenario.arrival(), new double[nodes], new double[nodes], 0).encode());
+            new Timing(new Endings(0), new double[nodes], new double[nodes], 0).sendTo(python);
         });
     }
 }

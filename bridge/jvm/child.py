@@ -14,7 +14,7 @@ from bridge.jvm.listener import Listener
 from bridge.jvm.remote import RemoteEngine
 from scenarios.errors import RunError
 from scenarios.model import Requests, Topology
-from scenarios.simulation.timing import Decide, Timing
+from scenarios.simulation.timing import Decide, Ended, Timing
 
 OPTIONS = ("-Xmn16m", "-XX:-UsePerfData")
 """A small nursery, since nearly all that a run allocates dies young; and no file in the temporary folder."""
@@ -99,9 +99,9 @@ class ChildEngine:
         self._remote: RemoteEngine | None = None
         self._lost = self._closed = False
 
-    def simulate(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
+    def simulate(self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None) -> Timing:
         with self.connected() as remote:
-            return remote.simulate(topology, requests, decide)
+            return remote.simulate(topology, requests, decide, ended)
 
     @contextmanager
     def connected(self) -> Iterator[RemoteEngine]:

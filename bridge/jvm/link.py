@@ -13,13 +13,13 @@ from py4j import protocol
 from scenarios.errors import RunError
 
 PROTOCOL = 1
-"""Changes whenever a call or a message does. Its twin is in `fogbridge.client.Python`."""
+"""Changes whenever the greeting or an application's calls do. Its twin is in `fogbridge.client.Python`."""
 
 _CALL = f"{protocol.CALL_PROXY_COMMAND_NAME}\n{protocol.ENTRY_POINT_OBJECT_ID}\n".encode()
 _DECIDE = _CALL + b"decide\n"
 _END = protocol.END_COMMAND_PART.encode()
 _SUCCESS = protocol.RETURN_MESSAGE + protocol.SUCCESS
-_NODE = f"{_SUCCESS}{protocol.INTEGER_TYPE}%d\n".encode()
+_TEXT = f"{_SUCCESS}{protocol.STRING_TYPE}%b\n".encode()
 _ERROR = protocol.RETURN_MESSAGE + protocol.ERROR
 
 
@@ -41,12 +41,7 @@ class Link:
         """Take Java's first call. Returns its version of iFogSim, which is empty in a dry run."""
         version, *rest = self.expect("hello")
         if version != PROTOCOL:
-            message = (
-                f"the Java half is of another version of fogbridge (protocol {version}, not {PROTOCOL}). "
-                "Use java/ from the version that is installed, or the jar from `fogbridge application --jar`"
-            )
-            self.refuse(message)
-            raise RunError(message)
+            raise self.refuse_version(f"protocol {version}, not {PROTOCOL}")
         self.answer(True)
         return rest[0]
 
@@ -72,27 +67,38 @@ class Link:
             raise RunError(f"the Java side called {called} where {method} was due")
         return arguments
 
-    def expect_decide(self) -> bytes:
-        """`expect("decide")` for the inner loop. Its one argument is base64, so it has no escapes to undo."""
+    def expect_decide(self) -> tuple[bytes, bytes, bytes]:
+        """`expect("decide")` for the inner loop. Its arguments are base64, so they have no escapes to undo."""
         read = self._stream.readline
         try:
-            head, argument, end = read() + read() + read(), read(), read()
+            if read() + read() + read() != _DECIDE:
+                raise LinkLost
+            changes, own, endings, end = read(), read(), read(), read()
         except OSError:
             raise LinkLost from None
-        if head != _DECIDE or end != _END:
+        if end != _END:
             raise LinkLost
-        return argument[1:]
+        return changes[1:-1], own[1:-1], endings[1:-1]
 
     def answer(self, value: bool | str | bytes) -> None:
         self._send((_SUCCESS + protocol.get_command_part(value)).encode())
 
-    def answer_decide(self, node: int) -> None:
-        self._send(_NODE % node)
+    def answer_decide(self, placement: bytes) -> None:
+        self._send(_TEXT % placement)
 
     def refuse(self, reason: str) -> None:
         """Make the call fail in Java. Never raises, since it is used while another error is on its way."""
         with suppress(LinkLost):
             self._send((_ERROR + protocol.get_command_part(reason)).encode(errors="replace"))
+
+    def refuse_version(self, difference: str) -> RunError:
+        """Tell Java that it is of another version, and return the same as the error to raise here."""
+        message = (
+            f"the Java half is of another version of fogbridge ({difference}). "
+            "Use java/ from the version that is installed, or the jar from `fogbridge application --jar`"
+        )
+        self.refuse(message)
+        return RunError(message)
 
     def close(self) -> None:
         with suppress(OSError):

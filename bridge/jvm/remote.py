@@ -1,20 +1,25 @@
 """The engine at the other end of a link: Java runs the clock and calls for each decision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from bridge.jvm.link import Link
-from bridge.jvm.wire import LiveState, decode_timing, encode_scenario
+from bridge.jvm.wire import FORMAT, Endings, LiveState, Placements, encode_scenario
 from scenarios.errors import InputError, RunError
 from scenarios.model import Requests, Topology
-from scenarios.simulation.timing import Decide, Live, Timing
+from scenarios.simulation.timing import Decide, Ended, Ending, Live, Timing
 
 DRY_RUN = "builtin (dry run)"
 _STOCK_MIPS = 1, 2**31 - 1  # CloudSim keeps a speed in an int
 _STOCK_LENGTH = 2**63 / 1e6  # and counts single instructions in a long
+
+_Ask = Callable[[Live, Iterable[Ending]], int]
+"""Tells the policy of these endings, and then takes its decision."""
+
+_Run = tuple[Timing, Iterable[Ending]]
+"""With the endings after the last decision."""
 
 
 class RemoteEngine:
@@ -25,19 +30,18 @@ class RemoteEngine:
         self.ready = True
         """Java's next call asks for a run. False during one, and after an interruption in mid-message."""
 
-    def simulate(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
+    def simulate(self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None) -> Timing:
         if stock := self.name == "ifogsim-stock":
+            _check_stock_model(topology, requests)
             _check_stock_units(topology, requests)
-        if not self.ready:
-            raise RunError("the link to Java was cut off in an earlier run")
-        scenario = encode_scenario(topology, requests, stock)
-        self.ready = False
-        self._link.expect("next")
-        self._link.answer(scenario)
-        run: Callable[..., Timing] = self._dry_run if self.name == DRY_RUN else self._real_run
-        timing = run(topology, requests, decide)
+        self._begin(encode_scenario(topology, requests, stock, listens=ended is not None))
+        run = self._dry_run if self.name == DRY_RUN else self._real_run
+        timing, last = run(topology, requests, self._asking(decide, ended))
         self._link.answer(True)
         self.ready = True
+        if ended:
+            for ending in last:
+                ended(ending)
         return timing
 
     def dismiss(self, failure: str | None = None) -> None:
@@ -50,35 +54,76 @@ class RemoteEngine:
                 else:
                     self._link.refuse(failure)
 
-    def _real_run(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
-        state = LiveState(topology.mips)
-        arrivals: Any = requests.arrival[requests.order].data
-        expect, update, look = self._link.expect_decide, state.update, state.look
-        for arrival in arrivals:
-            update(arrival, expect())
-            self._answer(decide, look)
-        return decode_timing(self._link.expect("finish")[0], requests)
+    def _begin(self, scenario: bytes) -> None:
+        if not self.ready:
+            raise RunError("the link to Java was cut off in an earlier run")
+        self.ready = False
+        if self._link.expect("next") != [FORMAT]:
+            raise self._link.refuse_version("it runs scenarios in another format")
+        self._link.answer(scenario)
 
-    def _dry_run(self, topology: Topology, requests: Requests, decide: Decide) -> Timing:
+    def _asking(self, decide: Decide, ended: Ended | None) -> _Ask:
+        def ask(live: Live, endings: Iterable[Ending]) -> int:
+            try:
+                if ended:
+                    for ending in endings:
+                        ended(ending)
+                return int(decide(live))
+            except BaseException:
+                self._link.refuse("the run was abandoned")
+                self.ready = True
+                raise
+
+        return ask
+
+    def _real_run(self, topology: Topology, requests: Requests, ask: _Ask) -> _Run:
+        state, endings, encode = LiveState(topology), Endings(), Placements(topology).encode
+        expect, answer, update, look = self._link.expect_decide, self._link.answer_decide, state.update, state.look
+        order = requests.order
+        for arrival, gateway in zip(requests.arrival[order].data, requests.gateway[order].data, strict=True):
+            changes, own, news = expect()
+            update(arrival, changes, own)
+            answer(encode(gateway, ask(look, endings.add(news) if news else ())))
+        news, meters = self._link.expect("finish")
+        last = endings.add(news)
+        return endings.timing(topology, requests, meters), last
+
+    def _dry_run(self, topology: Topology, requests: Requests, ask: _Ask) -> _Run:
         from scenarios.builtin import BuiltinEngine
+
+        untold: list[Ending] = []  # until Java calls, there is nothing to refuse if the policy fails
 
         def when_asked(live: Live) -> int:
             self._link.expect_decide()
-            return self._answer(decide, live)
+            node = ask(live, untold)
+            untold.clear()
+            self._link.answer_decide(b"")
+            return node
 
-        timing = BuiltinEngine().simulate(topology, requests, when_asked)
+        timing = BuiltinEngine().simulate(topology, requests, when_asked, untold.append)
         self._link.expect("finish")
-        return timing
+        return timing, untold
 
-    def _answer(self, decide: Decide, live: Live) -> int:
-        try:
-            node = int(decide(live))
-        except BaseException:
-            self._link.refuse("the run was abandoned")
-            self.ready = True
-            raise
-        self._link.answer_decide(node)
-        return node
+
+def _check_stock_model(topology: Topology, requests: Requests) -> None:
+    fix = "Use the ifogsim engine"
+    if topology.links:
+        raise InputError(
+            "stock iFogSim cannot run `links`: its devices form a tree, and each has one queue for all its "
+            f"links down. {fix}, or give `paths`"
+        )
+    if topology.conditions.drops and np.isfinite(requests.deadline).any():
+        raise InputError(f"stock iFogSim cannot run `overdue: drop`: its tuples have no deadline. {fix}")
+    for node in np.flatnonzero(topology.cores != 1):
+        raise InputError(
+            f"node {topology.names[node]}: stock iFogSim cannot run {topology.cores[node]:g} `cores`: "
+            f"it pools a device's processors into one. {fix}"
+        )
+    for node in np.flatnonzero(topology.queue):
+        raise InputError(
+            f"node {topology.names[node]}: stock iFogSim cannot run `queue: fifo`: "
+            f"its scheduler always shares the processor. {fix}"
+        )
 
 
 def _check_stock_units(topology: Topology, requests: Requests) -> None:
@@ -89,5 +134,7 @@ def _check_stock_units(topology: Topology, requests: Requests) -> None:
             f"node {topology.names[node]}: stock iFogSim needs mips from {least} to {most}, "
             f"not {topology.mips[node]:g}. {fix}"
         )
-    for row in np.flatnonzero(requests.length >= _STOCK_LENGTH):
-        raise InputError(f"request {row}: stock iFogSim needs a length under {_STOCK_LENGTH:.2g}. {fix}")
+    for row in np.flatnonzero(requests.length * topology.slowdown.max(axis=1)[requests.kind] >= _STOCK_LENGTH):
+        raise InputError(
+            f"request {row}: stock iFogSim needs a length under {_STOCK_LENGTH:.2g}, slowdown included. {fix}"
+        )

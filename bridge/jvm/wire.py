@@ -1,50 +1,118 @@
-"""The messages of a run. Their other ends are `Scenario`, `Changes` and `Timing` in `fogbridge.client`."""
+"""The messages of a run. Their other ends are the classes of the same names in `fogbridge.client`."""
 
 import struct
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from scenarios.model import Floats, Ints, Requests, Topology
-from scenarios.model.columns import on_the_wire
-from scenarios.model.tables import NODES, PATHS, REQUESTS
-from scenarios.simulation.timing import INSTANT, Timing
+from scenarios.model import UNPLACED, Requests, Topology
+from scenarios.model.columns import numbers, on_the_wire
+from scenarios.model.network import LINKS
+from scenarios.model.tables import NODES, REQUESTS
+from scenarios.simulation.timing import INSTANT, Ending, Load, Timing
 
-CHANGE = struct.Struct("<iidd")
-"""A node, its running requests, their backlog, and since when it has been working that off."""
+FORMAT = 2
+"""Changes whenever one of these messages does. Its twin is in `fogbridge.client.Scenario`."""
+
+CHANGE = struct.Struct("<iidddd")
+"""A station; its `running`, `backlog` and `coming`; the cores that are working that off, and since when."""
+
+ENDING = struct.Struct("<id?dd")
+"""The fields of an `Ending`."""
+
+PLACEMENT = struct.Struct("<idd")
+"""A node, and the latency and bandwidth of the path to it. The channels of its route follow."""
+
+_ENDINGS = np.dtype([(name, f"<{code}") for name, code in zip(Ending._fields, ENDING.format[1:], strict=True)])
 
 
-def encode_scenario(topology: Topology, requests: Requests, stock: bool) -> bytes:
-    """Little-endian doubles: each column is its length and then its values."""
-    nodes = (getattr(topology, name) for name in on_the_wire(NODES | PATHS))
-    rows = (getattr(requests, name)[requests.order] for name in on_the_wire(REQUESTS))
-    columns = np.array(stock), np.array(INSTANT), *nodes, *rows
-    return b"".join(np.append(column.size, column).astype("<f8").tobytes() for column in columns)
+def encode_scenario(topology: Topology, requests: Requests, stock: bool, listens: bool = False) -> bytes:
+    """The format, and then named columns of little-endian doubles. `listens`: endings go with decisions."""
+    conditions, links = topology.conditions, topology.links
+    columns: dict[str, Any] = {
+        "stock": stock,
+        "listens": listens,
+        "instant": INSTANT,
+        **{name: getattr(conditions, name) for name in ("drops", "hides_slowdown", "delay")},
+        **{name: getattr(topology, name) for name in ("slowdown", "own")},
+        **{f"nodes.{name}": getattr(topology, name) for name in on_the_wire(NODES)},
+        **{f"links.{name}": getattr(links, name) if links else () for name in numbers(LINKS)},
+        **{f"requests.{name}": getattr(requests, name)[requests.order] for name in on_the_wire(REQUESTS)},
+    }
+    parts = [struct.pack("<d", FORMAT)]
+    for name, column in columns.items():
+        values = np.asarray(column, "<f8")
+        parts += struct.pack("<ii", len(name), values.size), name.encode(), values.tobytes()
+    return b"".join(parts)
 
 
-def decode_timing(message: str, requests: Requests) -> Timing:
-    values = np.frombuffer(a2b_base64(message), "<f8").astype(float)
-    busy_time, energy = values[len(requests) : -1].reshape(2, -1).copy()
-    return Timing(values[requests.turn], busy_time, energy, float(values[-1]))
+class Placements:
+    """Answers to Java. Each has its own way, so that no gateways x nodes matrix is ever sent."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._path: Any = topology.latency.data, topology.bandwidth.data
+        routes = topology.routes
+        self._routes: Any = routes and (routes.first.data, routes.hops.data, routes.channels.astype("<i8").data)
+
+    def encode(self, gateway: int, node: int) -> bytes:
+        if node == UNPLACED:
+            return b""
+        pair, (latency, bandwidth) = (gateway, node), self._path
+        message = PLACEMENT.pack(node, latency[pair], bandwidth[pair])
+        if self._routes:
+            first, hops, channels = self._routes
+            message += channels[first[pair] : first[pair] + hops[pair]]
+        return b2a_base64(message, newline=False)
 
 
 class LiveState:
-    """The nodes as the simulator last described them. A message names only those that changed."""
+    """The stations as the simulator last described them. A message names only those that changed."""
 
-    def __init__(self, mips: Floats) -> None:
-        self._mips, self._zero, self._now = mips, np.zeros(len(mips)), 0.0
-        self._running = np.zeros(len(mips), np.int64)
-        self._backlog, self._since = np.zeros(len(mips)), np.full(len(mips), np.inf)
-        self._cells: tuple[Any, ...] = self._running.data, self._backlog.data, self._since.data
+    def __init__(self, topology: Topology) -> None:
+        links, count = topology.links, topology.station_count
+        self._speed = np.append(topology.mips, np.repeat(links.bandwidth, 2) if links else ())
+        self._columns = np.zeros(count, np.int64), *np.zeros((4, count))
+        self._cells: tuple[Any, ...] = tuple(column.data for column in self._columns)
+        self._delay, self._zero, self._now, self._own = topology.conditions.delay, np.zeros(count), 0.0, b""
 
-    def update(self, now: float, changes: bytes) -> None:
-        self._now = now
-        running, backlog, since = self._cells
-        for node, count, work, start in CHANGE.iter_unpack(a2b_base64(changes)):
-            running[node], backlog[node], since[node] = count, work, start
+    def update(self, now: float, changes: bytes, own: bytes) -> None:
+        """`changes` are as old as the view's delay. If there is one, `own` is the gateway's machine now."""
+        self._now, self._own = now, own
+        running, backlog, coming, cores, since = self._cells
+        for at, count, work, on_its_way, busy, start in CHANGE.iter_unpack(a2b_base64(changes)):
+            running[at], cores[at], since[at] = count, busy, start
+            backlog[at], coming[at] = work, on_its_way if on_its_way > 0 else 0.0
 
-    def look(self) -> tuple[Ints, Floats]:
-        """`(running, backlog)` now."""
-        worked = np.maximum(self._now - self._since, self._zero) * self._mips
-        return self._running.copy(), np.maximum(self._backlog - worked, self._zero)
+    def look(self) -> Load:
+        running, backlog, coming, cores, since = self._columns
+        # work done = time since x speed x cores in use
+        worked = np.maximum(self._now - self._delay - since, self._zero) * self._speed * cores
+        load = running.copy(), np.maximum(backlog - worked, self._zero), coming.copy()
+        if self._own:
+            at, load[0][at], work, on_its_way, busy, start = CHANGE.unpack(a2b_base64(self._own))
+            load[1][at] = max(work - max(self._now - start, 0.0) * self._speed[at] * busy, 0.0)
+            load[2][at] = max(on_its_way, 0.0)
+        return load
+
+
+class Endings:
+    """All that Java has sent of them in one run, from which the run's `Timing` is made."""
+
+    def __init__(self) -> None:
+        self._records = bytearray()
+
+    def add(self, message: bytes | str) -> Iterator[Ending]:
+        self._records += (records := a2b_base64(message))
+        return map(Ending._make, ENDING.iter_unpack(records))
+
+    def timing(self, topology: Topology, requests: Requests, meters: str) -> Timing:
+        """`meters` are each station's busy time, each node's energy, and the end."""
+        ended, rows = np.frombuffer(self._records, _ENDINGS), np.zeros(len(requests), _ENDINGS)
+        rows["response_time"] = np.nan
+        rows[requests.order[ended["turn"]]] = ended
+        response_time, dropped, request_energy, device_energy = (rows[name].copy() for name in Ending._fields[1:])
+        values = np.frombuffer(a2b_base64(meters), "<f8").astype(float)
+        busy_time, energy = np.split(values[:-1], [topology.station_count])
+        return Timing(response_time, dropped, request_energy, device_energy, busy_time, energy, float(values[-1]))

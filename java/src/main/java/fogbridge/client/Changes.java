@@ -5,22 +5,19 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 
-/**
- * The live state that goes with a decision: only the nodes on which something happened since the last one.
- *
- * <p>It travels as a base64 string, because Py4J's Python side decodes a byte array one byte at a time.
- */
+/** The load that goes with a decision: only the stations on which something happened since the last one. */
 public final class Changes {
-    private static final int RECORD_BYTES = 2 * Integer.BYTES + 2 * Double.BYTES;
+    private static final int RECORD_BYTES = 2 * Integer.BYTES + 4 * Double.BYTES;
     private final ByteBuffer buffer;
 
-    public Changes(int nodeCount) {
-        buffer = ByteBuffer.allocate(nodeCount * RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    public Changes(int stationCount) {
+        buffer = ByteBuffer.allocate(stationCount * RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    /** Adds a node whose backlog has been falling at full speed since {@code since}; infinite if it is idle. */
-    public void add(int node, int running, double backlog, double since) {
-        buffer.putInt(node).putInt(running).putDouble(backlog).putDouble(since);
+    /** Adds a station whose backlog, which includes what is coming, has kept some cores busy since some time. */
+    public void add(int station, int running, double backlog, double coming, double busyCores, double since) {
+        buffer.putInt(station).putInt(running);
+        buffer.putDouble(backlog).putDouble(coming).putDouble(busyCores).putDouble(since);
     }
 
     /** The message for all that was added since the last one. */

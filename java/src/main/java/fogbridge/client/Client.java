@@ -24,7 +24,7 @@ public final class Client {
     public static void serve(String[] arguments, BiConsumer<Scenario, Python> simulator) throws IOException {
         try {
             Python python = List.of(arguments).contains("--child") ? connectToParent() : connectToGateway();
-            for (byte[] run = python.next(); run.length > 0; run = python.next()) {
+            for (byte[] run = python.next(Scenario.FORMAT); run.length > 0; run = python.next(Scenario.FORMAT)) {
                 try {
                     simulator.accept(Scenario.decode(run), python);
                 } catch (Refusal abandoned) {

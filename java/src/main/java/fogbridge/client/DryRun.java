@@ -11,9 +11,9 @@ public final class DryRun {
         System.err.println("To run the real thing, install it with `fogbridge install-ifogsim`.");
         Client.serve(arguments, (scenario, python) -> {
             for (int turn = 0; turn < scenario.requestCount(); turn++) {
-                python.decide("");
+                python.decide("", "", "");
             }
-            python.finish("");
+            python.finish("", "");
         });
     }
 }

@@ -7,17 +7,16 @@ import java.util.Base64;
 /**
  * The clock's half of a result.
  *
- * @param responseTime per request in the order of decision; NaN unless its response came back
- * @param busyTime per node, seconds at full load
+ * @param busyTime per station, seconds at full load
  * @param energy per node, joules from time 0 to {@code end}
  */
-public record Timing(double[] responseTime, double[] busyTime, double[] energy, double end) {
+public record Timing(Endings endings, double[] busyTime, double[] energy, double end) {
 
-    /** Little-endian doubles, in base64. */
-    public String encode() {
-        int count = responseTime.length + busyTime.length + energy.length + 1;
-        ByteBuffer out = ByteBuffer.allocate(count * Double.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        out.asDoubleBuffer().put(responseTime).put(busyTime).put(energy).put(end);
-        return Base64.getEncoder().encodeToString(out.array());
+    /** Ends the run with the endings that have not been told, and then the rest as little-endian doubles. */
+    public void sendTo(Python python) {
+        int count = busyTime.length + energy.length + 1;
+        ByteBuffer meters = ByteBuffer.allocate(count * Double.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        meters.asDoubleBuffer().put(busyTime).put(energy).put(end);
+        python.finish(endings.take(), Base64.getEncoder().encodeToString(meters.array()));
     }
 }

@@ -1,93 +1,75 @@
 package fogbridge.ifogsim;
 
-import fogbridge.client.Scenario;
-import java.util.BitSet;
-import org.cloudbus.cloudsim.Cloudlet;
-import org.cloudbus.cloudsim.core.CloudSim;
+import fogbridge.client.Scenario.Nodes;
 import org.cloudbus.cloudsim.core.CloudSimTags;
 import org.cloudbus.cloudsim.core.SimEvent;
 
 /**
- * A fog device whose times and energy are those of processor sharing.
+ * A fog device whose times and energy are those of its queue in theory.
  *
  * <p>The stock device looks for finished tuples at guessed times, takes the processor from a module that still
  * has work, and applies a new share to time that has passed. This one settles the past before anything
  * changes, and wakes exactly when the next tuple ends.
  */
 final class CorrectedNode extends Node {
-    private final SharingScheduler scheduler;
-    private double backlog;
     private double alarm = Double.POSITIVE_INFINITY;
 
-    CorrectedNode(Scenario scenario, int index, BitSet changed, int owner) throws Exception {
-        super(scenario, index, changed, owner, new SharingScheduler(scenario.mips()[index]));
-        scheduler = (SharingScheduler) module().getCloudletScheduler();
+    CorrectedNode(Simulation simulation, int index) throws Exception {
+        super(simulation, index, scheduler(simulation.scenario().nodes(), index));
+    }
+
+    private static ExactScheduler scheduler(Nodes nodes, int index) {
+        double mips = nodes.mips()[index];
+        double cores = nodes.cores()[index];
+        return nodes.queue()[index] == 0 ? new SharingScheduler(mips, cores) : new FifoScheduler(mips, cores);
     }
 
     @Override
-    void expect(Request request) {
-        super.expect(request);
-        backlog += request.length();
-    }
-
-    @Override
-    double backlog() {
-        return backlog;
+    ExactScheduler scheduler() {
+        return (ExactScheduler) super.scheduler();
     }
 
     @Override
     protected void processTupleArrival(SimEvent event) {
-        finishDueTuples();
-        workUntil(Math.max(CloudSim.clock(), scheduler.getPreviousTime()));
-        scheduler.cloudletSubmit((Cloudlet) event.getData());
-        lastUtilization = 1;
+        Request request = (Request) event.getData();
+        scheduler().workUntil(settle(now()));
+        request.land();
+        scheduler().submit(request);
         setAlarm();
     }
 
-    /** An alarm rings. If arrivals have put off the finish that it was set for, it is just set again. */
+    /** An alarm rings. If the finish that it was set for has been put off or dropped, it is just set again. */
     @Override
     protected void updateCloudletProcessing() {
-        if (alarm <= CloudSim.clock()) {
+        if (alarm <= now()) {
             alarm = Double.POSITIVE_INFINITY;
         }
-        finishDueTuples();
-        if (running() == 0) {
-            backlog = 0;
+        if (scheduler().nextFinish() <= now()) {
+            double time = settle(now());
+            scheduler().workUntil(time);
+            scheduler().finishFirst().moveOn(time);
         }
         setAlarm();
     }
 
     @Override
-    protected void checkCloudletCompletion() {
-        while (scheduler.isFinishedCloudlets()) {
-            Cloudlet tuple = scheduler.getNextFinishedCloudlet();
-            sendNow(tuple.getUserId(), CloudSimTags.CLOUDLET_RETURN, tuple);
-        }
+    double cancel(Request request, double time) {
+        scheduler().workUntil(settle(time));
+        double workLeft = scheduler().cancel(request);
+        setAlarm();
+        return workLeft;
     }
 
-    private void finishDueTuples() {
-        while (scheduler.nextFinish() <= CloudSim.clock()) {
-            workUntil(scheduler.nextFinish());
-        }
-        checkCloudletCompletion();
-    }
-
-    private void workUntil(double time) {
-        double elapsed = time - lastUtilizationUpdateTime;
-        backlog -= elapsed * lastUtilization * scheduler.mips();
-        energyConsumption += elapsed * getHost().getPowerModel().getPower(lastUtilization);
-        totalCost += elapsed * lastUtilization * getHost().getTotalMips();
-        scheduler.updateVmProcessing(time, scheduler.getCurrentMipsShare());
-        lastUtilization = scheduler.runningCloudlets() > 0 ? 1 : 0;
-        lastUtilizationUpdateTime = time;
+    @Override
+    double busyCores() {
+        return scheduler().busyCores();
     }
 
     private void setAlarm() {
-        double next = scheduler.nextFinish();
+        double next = scheduler().nextFinish();
         if (next < alarm) {
-            double delay = next - CloudSim.clock();
-            alarm = CloudSim.clock() + delay; // as the queue will round it
-            send(getId(), delay, CloudSimTags.VM_DATACENTER_EVENT);
+            alarm = next;
+            EventOrder.sendAt(this, this, next, CloudSimTags.VM_DATACENTER_EVENT, next);
         }
     }
 }

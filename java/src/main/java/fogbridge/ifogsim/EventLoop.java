@@ -16,22 +16,31 @@ final class EventLoop extends CloudSim {
 
     private EventLoop() { }
 
-    /** Delivers all events up to and including {@code time}, also those that they cause. */
-    static void runUntil(double time) {
+    /** In place of {@link CloudSim#startSimulation}. */
+    static void deliverAll() {
+        runStart();
         while (future.size() > 0) {
             Iterator<SimEvent> events = future.iterator();
             SimEvent event = events.next();
-            if (event.eventTime() > time) {
-                return;
-            }
             events.remove();
-            setClock(event.eventTime());
+            CLOCK.set(event.eventTime());
             getEntity(event.getDestination()).processEvent(event);
+        }
+        finishSimulation();
+    }
+
+    /** Leaves nothing in CloudSim's statics of a run that either loop broke off. */
+    static void abandon() {
+        if (future != null) {
+            abruptallyTerminate();
+            finishSimulation();
         }
     }
 
-    static void setClock(double time) {
-        CLOCK.set(time);
+    /** Whether, under either loop, an event has yet to be delivered now or by this time. */
+    static boolean hasEventBy(double time) {
+        return deferred.size() > 0
+                || future.size() > 0 && future.iterator().next().eventTime() <= Math.max(time, clock());
     }
 
     private static VarHandle privateClock() {

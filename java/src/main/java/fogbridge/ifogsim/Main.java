@@ -8,6 +8,6 @@ public final class Main {
     private Main() { }
 
     public static void main(String[] arguments) throws IOException {
-        Client.serve(arguments, (scenario, python) -> python.finish(Simulation.run(scenario, python::decide).encode()));
+        Client.serve(arguments, (scenario, python) -> Simulation.run(scenario, python::decide).sendTo(python));
     }
 }

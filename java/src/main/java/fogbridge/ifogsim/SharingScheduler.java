@@ -1,68 +1,65 @@
 package fogbridge.ifogsim;
 
-import java.util.ArrayDeque;
-import java.util.List;
-import java.util.PriorityQueue;
-import java.util.Queue;
-import org.cloudbus.cloudsim.Cloudlet;
-import org.fog.scheduler.TupleScheduler;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeSet;
 
 /**
- * iFogSim's time-shared scheduler, without its rounding to whole MI and its pass over all tuples at each event.
+ * Processor sharing: each of n tuples runs at mips x min(1, cores / n).
  *
  * <p>{@code served} is the MI that a tuple present throughout would have received. A tuple ends when that
- * reaches its value at the tuple's arrival plus the tuple's length.
+ * reaches its value at the tuple's landing plus the tuple's work.
  */
-final class SharingScheduler extends TupleScheduler {
-    private final PriorityQueue<Share> running = new PriorityQueue<>();
-    private final Queue<Cloudlet> finished = new ArrayDeque<>();
+final class SharingScheduler extends ExactScheduler {
+    private final TreeSet<Share> running = new TreeSet<>();
+    private final Map<Integer, Share> byTurn = new HashMap<>();
     private double served;
 
-    private record Share(double endsAt, Cloudlet tuple) implements Comparable<Share> {
+    private record Share(double endsAt, Request request) implements Comparable<Share> {
         @Override
         public int compareTo(Share other) {
-            return Double.compare(endsAt, other.endsAt);
+            int order = Double.compare(endsAt, other.endsAt);
+            return order != 0 ? order : Integer.compare(request.turn(), other.request.turn());
         }
     }
 
-    SharingScheduler(double mips) {
-        super(mips, 1);
-        setCurrentMipsShare(List.of(mips));
+    SharingScheduler(double mips, double cores) {
+        super(mips, cores);
     }
 
-    /** Works until {@code time}, which is no later than {@link #nextFinish}, and returns that anew. */
     @Override
-    public double updateVmProcessing(double time, List<Double> mipsShare) {
-        if (!running.isEmpty()) {
-            boolean finishes = nextFinish() <= time;
-            served += (time - getPreviousTime()) * mips() / running.size();
-            if (finishes) {
-                finished.add(running.remove().tuple);
-            }
-        }
-        if (running.isEmpty()) {
-            served = 0;
-        }
-        setPreviousTime(time);
-        return nextFinish();
+    void workUntil(double time) {
+        served = running.isEmpty() ? 0 : served + (time - getPreviousTime()) * mips() / tuplesPerCore();
+        super.workUntil(time);
     }
 
-    /** When the next tuple ends if no other arrives; infinite if none is running. */
+    @Override
+    void submit(Request request) {
+        Share share = new Share(served + request.work(), request);
+        running.add(share);
+        byTurn.put(request.turn(), share);
+    }
+
+    @Override
     double nextFinish() {
         if (running.isEmpty()) {
             return Double.POSITIVE_INFINITY;
         }
-        return getPreviousTime() + Math.max(running.element().endsAt - served, 0) * running.size() / mips();
-    }
-
-    double mips() {
-        return getCurrentMipsShare().get(0);
+        return getPreviousTime() + Math.max(running.first().endsAt - served, 0) * tuplesPerCore() / mips();
     }
 
     @Override
-    public double cloudletSubmit(Cloudlet tuple, double fileTransferTime) {
-        running.add(new Share(served + ((Request) tuple).length(), tuple));
-        return nextFinish();
+    Request finishFirst() {
+        Request first = running.first().request;
+        cancel(first);
+        return first;
+    }
+
+    @Override
+    double cancel(Request request) {
+        Share share = byTurn.remove(request.turn());
+        running.remove(share);
+        return share.endsAt - served;
     }
 
     @Override
@@ -70,13 +67,7 @@ final class SharingScheduler extends TupleScheduler {
         return running.size();
     }
 
-    @Override
-    public boolean isFinishedCloudlets() {
-        return !finished.isEmpty();
-    }
-
-    @Override
-    public Cloudlet getNextFinishedCloudlet() {
-        return finished.poll();
+    private double tuplesPerCore() {
+        return Math.max(running.size() / cores(), 1);
     }
 }

@@ -1,34 +1,52 @@
 package fogbridge.ifogsim;
 
-import fogbridge.client.Scenario;
-import java.util.BitSet;
 import org.cloudbus.cloudsim.ResCloudlet;
+import org.cloudbus.cloudsim.core.CloudSim;
+import org.cloudbus.cloudsim.core.CloudSimTags;
 import org.cloudbus.cloudsim.core.SimEvent;
 import org.fog.scheduler.TupleScheduler;
+import org.fog.utils.FogEvents;
 
-/** iFogSim's device and scheduler as they are, late finishes and lost tuples included. */
+/** iFogSim's device and scheduler as they are, late finishes and lost tuples included. This class only watches. */
 final class StockNode extends Node {
-    private long lengthOnTheWay;
+    private int landed; // and not yet returned
 
-    StockNode(Scenario scenario, int index, BitSet changed, int owner) throws Exception {
-        super(scenario, index, changed, owner, new Watched());
+    StockNode(Simulation simulation, int index) throws Exception {
+        super(simulation, index, new Watched());
+    }
+
+    /** Its events take effect as CloudSim delivers them. */
+    @Override
+    void receive(SimEvent event) {
+        changed();
+        if (event.getTag() == FogEvents.TUPLE_ARRIVAL) {
+            ((Request) event.getData()).land();
+            landed++;
+        } else if (event.getTag() == CloudSimTags.CLOUDLET_RETURN) {
+            ((Request) event.getData()).moveOn(CloudSim.clock());
+            landed--;
+        }
+        dispatch(event);
     }
 
     @Override
-    void expect(Request request) {
-        super.expect(request);
-        lengthOnTheWay += request.getCloudletLength();
+    double cancel(Request request, double time) {
+        throw new UnsupportedOperationException("the stock device drops nothing");
     }
 
     @Override
-    protected void processTupleArrival(SimEvent event) {
-        lengthOnTheWay -= ((Request) event.getData()).getCloudletLength();
-        super.processTupleArrival(event);
+    double busyCores() {
+        return lastUtilization;
+    }
+
+    @Override
+    int running() {
+        return load().running() - landed + scheduler().runningCloudlets();
     }
 
     @Override
     double backlog() {
-        return lengthOnTheWay + ((Watched) module().getCloudletScheduler()).remainingLength();
+        return load().coming() + ((Watched) scheduler()).remainingLength();
     }
 
     private static final class Watched extends TupleScheduler {

@@ -110,7 +110,10 @@ def whole_run(command: list[str], count: int) -> Row:
 
 def alone(command: list[str], count: int, utilisation: float) -> Row:
     scenario, times, lost = workload(count, 10, utilisation), [], []
-    encode, gateways = Placements(scenario.topology).encode, scenario.requests.gateway[scenario.requests.order]
+    encode, gateways = (
+        Placements(scenario.topology).encode,
+        scenario.requests.gateway[scenario.requests.order],
+    )
     round_robin = b" ".join(encode(gateway, turn % 10) for turn, gateway in enumerate(gateways.tolist()))
     for stock in (False, True):
         message = encode_scenario(scenario.topology, scenario.requests, stock)

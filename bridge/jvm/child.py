@@ -99,7 +99,9 @@ class ChildEngine:
         self._remote: RemoteEngine | None = None
         self._lost = self._closed = False
 
-    def simulate(self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None) -> Timing:
+    def simulate(
+        self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None
+    ) -> Timing:
         with self.connected() as remote:
             return remote.simulate(topology, requests, decide, ended)
 

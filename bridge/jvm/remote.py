@@ -30,7 +30,9 @@ class RemoteEngine:
         self.ready = True
         """Java's next call asks for a run. False during one, and after an interruption in mid-message."""
 
-    def simulate(self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None) -> Timing:
+    def simulate(
+        self, topology: Topology, requests: Requests, decide: Decide, ended: Ended | None = None
+    ) -> Timing:
         if stock := self.name == "ifogsim-stock":
             _check_stock_model(topology, requests)
             _check_stock_units(topology, requests)
@@ -78,7 +80,12 @@ class RemoteEngine:
 
     def _real_run(self, topology: Topology, requests: Requests, ask: _Ask) -> _Run:
         state, endings, encode = LiveState(topology), Endings(), Placements(topology).encode
-        expect, answer, update, look = self._link.expect_decide, self._link.answer_decide, state.update, state.look
+        expect, answer, update, look = (
+            self._link.expect_decide,
+            self._link.answer_decide,
+            state.update,
+            state.look,
+        )
         order = requests.order
         for arrival, gateway in zip(requests.arrival[order].data, requests.gateway[order].data, strict=True):
             changes, own, news = expect()
@@ -134,7 +141,9 @@ def _check_stock_units(topology: Topology, requests: Requests) -> None:
             f"node {topology.names[node]}: stock iFogSim needs mips from {least} to {most}, "
             f"not {topology.mips[node]:g}. {fix}"
         )
-    for row in np.flatnonzero(requests.length * topology.slowdown.max(axis=1)[requests.kind] >= _STOCK_LENGTH):
+    for row in np.flatnonzero(
+        requests.length * topology.slowdown.max(axis=1)[requests.kind] >= _STOCK_LENGTH
+    ):
         raise InputError(
             f"request {row}: stock iFogSim needs a length under {_STOCK_LENGTH:.2g}, slowdown included. {fix}"
         )

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scenarios.model.network import LINKS
 
 from scenarios.model import UNPLACED, Requests, Topology
 from scenarios.model.columns import numbers, on_the_wire
-from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, REQUESTS
 from scenarios.simulation.timing import INSTANT, Ending, Load, Timing
 
@@ -25,7 +25,9 @@ ENDING = struct.Struct("<id?dd")
 PLACEMENT = struct.Struct("<idd")
 """A node, and the latency and bandwidth of the path to it. The channels of its route follow."""
 
-_ENDINGS = np.dtype([(name, f"<{code}") for name, code in zip(Ending._fields, ENDING.format[1:], strict=True)])
+_ENDINGS = np.dtype(
+    [(name, f"<{code}") for name, code in zip(Ending._fields, ENDING.format[1:], strict=True)]
+)
 
 
 def encode_scenario(topology: Topology, requests: Requests, stock: bool, listens: bool = False) -> bytes:
@@ -54,7 +56,11 @@ class Placements:
     def __init__(self, topology: Topology) -> None:
         self._path: Any = topology.latency.data, topology.bandwidth.data
         routes = topology.routes
-        self._routes: Any = routes and (routes.first.data, routes.hops.data, routes.channels.astype("<i8").data)
+        self._routes: Any = routes and (
+            routes.first.data,
+            routes.hops.data,
+            routes.channels.astype("<i8").data,
+        )
 
     def encode(self, gateway: int, node: int) -> bytes:
         if node == UNPLACED:
@@ -112,7 +118,11 @@ class Endings:
         ended, rows = np.frombuffer(self._records, _ENDINGS), np.zeros(len(requests), _ENDINGS)
         rows["response_time"] = np.nan
         rows[requests.order[ended["turn"]]] = ended
-        response_time, dropped, request_energy, device_energy = (rows[name].copy() for name in Ending._fields[1:])
+        response_time, dropped, request_energy, device_energy = (
+            rows[name].copy() for name in Ending._fields[1:]
+        )
         values = np.frombuffer(a2b_base64(meters), "<f8").astype(float)
         busy_time, energy = np.split(values[:-1], [topology.station_count])
-        return Timing(response_time, dropped, request_energy, device_energy, busy_time, energy, float(values[-1]))
+        return Timing(
+            response_time, dropped, request_energy, device_energy, busy_time, energy, float(values[-1])
+        )

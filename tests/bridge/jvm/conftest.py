@@ -2,7 +2,20 @@ import pytest
 
 from bridge.jvm.jar import SOURCES, compile_jar
 from bridge.jvm.jdk import find_jdk
+from bridge.runs.engines import open_engine
 from tests.bridge.jvm.support import start
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with open_engine("ifogsim") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def stock():
+    with open_engine("ifogsim-stock") as opened:
+        yield opened
 
 
 @pytest.fixture

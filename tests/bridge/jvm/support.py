@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from bridge.jvm.jdk import run_tool
 from scenarios.model import UNPLACED, Requests, Topology
 
 ROOT = Path(__file__).parents[3]
@@ -51,17 +52,62 @@ def first_node(live):
 
 
 class LeastBacklog:
-    """A decision that depends on the live state, declines every seventh request, and keeps what it saw."""
+    """A decision that depends on the live state, declines every seventh request, and keeps all it is told.
 
-    def __init__(self, mips):
-        self.mips, self.running, self.backlog, self.plan = mips, [], [], []
+    On some turns it takes the next node instead, so that the slow ones get work too.
+    """
+
+    def __init__(self, nodes, rows):
+        self.mips, self.reaches = nodes.mips, nodes.route[rows.gateway[rows.order]]
+        self.loads, self.plan, self.endings, self.told_before = [], [], [], []
 
     def __call__(self, live):
-        running, backlog = live()
-        self.running.append(running)
-        self.backlog.append(backlog)
-        self.plan.append(UNPLACED if len(self.plan) % 7 == 6 else int((backlog / self.mips).argmin()))
+        turn = len(self.plan)
+        self.loads.append(load := live())
+        choices = np.flatnonzero(self.reaches[turn])
+        best = (load[1][choices] / self.mips[choices]).argmin() + (turn % 5 == 4)
+        self.plan.append(UNPLACED if turn % 7 == 6 else int(choices[best % len(choices)]))
         return self.plan[-1]
+
+    def ended(self, ending):
+        self.endings.append(ending)
+        self.told_before.append(len(self.plan))
+
+
+def watched_run(engine, nodes, rows):
+    """`(timing, policy)`."""
+    policy = LeastBacklog(nodes, rows)
+    return engine.simulate(nodes, rows, policy, policy.ended), policy
+
+
+def assert_runs_agree(one, other):
+    """Two `watched_run`s give the same results to 1e-6, and showed and told the policy the same."""
+    (timing, policy), (expected, reference) = one, other
+    assert policy.plan == reference.plan
+    for shown, due in zip(*(zip(*each.loads, strict=True) for each in (policy, reference)), strict=True):
+        np.testing.assert_allclose(shown, due, rtol=1e-6)
+    assert policy.told_before == reference.told_before
+    assert [each.turn for each in policy.endings] == [each.turn for each in reference.endings]
+    np.testing.assert_allclose(policy.endings, reference.endings, rtol=1e-6)
+    for name, values in vars(timing).items():
+        np.testing.assert_allclose(values, getattr(expected, name), rtol=1e-6, err_msg=name)
+
+
+def jcmd(engine, command):
+    """What the JDK's own tool says of an engine's JVM."""
+    jvm = psutil.Process(engine.jvm.process.pid)
+    return run_tool(
+        [jvm.exe().removesuffix(".exe").removesuffix("java") + "jcmd", str(jvm.pid), command]
+    ).stdout
+
+
+def java_stack(engine):
+    """The JVM's stack while it waits for a decision."""
+    stacks = []
+    engine.simulate(
+        topology([1]), requests([0], 1), lambda live: stacks.append(jcmd(engine, "Thread.print")) or 0
+    )
+    return stacks[0]
 
 
 class FakeJava:

@@ -9,10 +9,10 @@ import pytest
 
 from bridge.jvm.link import PROTOCOL, LinkLost
 from bridge.jvm.listener import Listener
-from bridge.jvm.remote import RemoteEngine
-from bridge.jvm.wire import CHANGE
+from bridge.jvm.remote import DRY_RUN, RemoteEngine
+from bridge.jvm.wire import CHANGE, ENDING, FORMAT, PLACEMENT
 from scenarios.errors import RunError
-from tests.bridge.jvm.support import FakeJava, LeastBacklog, first_node, requests, topology
+from tests.bridge.jvm.support import FakeJava, first_node, requests, topology, watched_run
 
 
 def text(content):
@@ -67,27 +67,60 @@ def test_a_java_half_of_another_version_is_told_so_and_so_is_the_user(pair, back
         greeting.result()
 
 
+def test_a_java_half_of_the_first_release_may_greet_but_is_given_no_scenario(pair, background):
+    link, java = pair
+    greeting = background(link.greet)
+    assert (java.call("hello", "i1", "sv"), greeting.result()) == ("!ybTrue", "v")
+    run = background(RemoteEngine(link, "ifogsim").simulate, topology([1]), requests([0], 1), first_node)
+    assert java.call("next").startswith("!xsthe Java half is of another version")
+    with pytest.raises(RunError, match="Use java/ from the version that is installed"):
+        run.result()
+
+
 def test_a_run_sends_the_tables_in_turn_order_and_reads_state_and_times_back(pair, background):
     link, java = pair
-    seen = LeastBacklog(np.array([10.0, 20.0]))
-    run = background(
-        RemoteEngine(link, "ifogsim").simulate, topology(seen.mips), requests([3, 1], [7, 50]), seen
-    )
-    scenario = np.frombuffer(base64.b64decode(java.call("next").removeprefix("!yj")))
-    assert scenario[-9:-3].tolist() == [2, 1, 3, 2, 50, 7]
-    assert java.call("decide", "s") == "!yi0"
-    assert java.call("decide", text(CHANGE.pack(0, 1, 50, 1))) == "!yi1"
-    java.call("finish", text(np.array([5, 0.35, 5, 0.35, 850, 617.5, 6]).tobytes()))
-    timing = run.result()
-    assert (seen.running[1].tolist(), seen.backlog[1].tolist()) == ([1, 0], [50 - 2 * 10, 0])
+    nodes = topology([10, 20], latency=0.5, bandwidth=4)
+    run = background(watched_run, RemoteEngine(link, "ifogsim"), nodes, requests([3, 1], [7, 50]))
+    scenario = base64.b64decode(java.call("next", f"i{FORMAT}").removeprefix("!yj"))
+    assert b"requests.length" + np.array([50.0, 7]).tobytes() in scenario
+    assert java.call("decide", "s", "s", "s") == "!y" + text(PLACEMENT.pack(0, 0.5, 4))
+    change = text(CHANGE.pack(0, 1, 50, 0, 1, 1))
+    assert java.call("decide", change, "s", "s") == "!y" + text(PLACEMENT.pack(1, 0.5, 4))
+    endings = [(1, 0.35, False, 17.5, 0), (0, 5, True, 250, 2)]
+    meters = np.array([5, 0.35, 850, 617.5, 6]).tobytes()
+    java.call("finish", text(b"".join(ENDING.pack(*each) for each in endings)), text(meters))
+    timing, seen = run.result()
+    assert np.array(seen.loads[1]).tolist() == [[1, 0], [50 - 2 * 10, 0], [0, 0]]
+    assert (seen.endings, timing.dropped.tolist()) == (endings, [False, True])
     assert (timing.response_time.tolist(), timing.energy.tolist(), timing.end) == ([0.35, 5], [850, 617.5], 6)
+
+
+def test_a_dry_run_tells_each_ending_before_any_later_decision(pair, background):
+    link, java = pair
+    run = background(watched_run, RemoteEngine(link, DRY_RUN), topology([1]), requests([0, 5], [1, 2]))
+    java.call("next", f"i{FORMAT}")
+    assert [java.call("decide", "s", "s", "s") for _ in range(2)] == ["!ys", "!ys"]
+    java.call("finish", "s", "s")
+    _, seen = run.result()
+    assert ([ending.response_time for ending in seen.endings], seen.told_before) == ([1, 2], [1, 2])
+
+
+def test_an_ending_that_fails_in_a_dry_run_is_the_answer_to_the_next_call(pair, background):
+    link, java = pair
+    engine = RemoteEngine(link, DRY_RUN)
+    run = background(engine.simulate, topology([1]), requests([0, 5], 1), first_node, lambda ending: 1 / 0)
+    java.call("next", f"i{FORMAT}")
+    assert [java.call("decide", "s", "s", "s") for _ in range(2)] == ["!ys", "!xsthe run was abandoned"]
+    with pytest.raises(ZeroDivisionError):
+        run.result()
+    assert engine.ready
 
 
 @pytest.mark.parametrize("last_words", ["", "c\nt\n", "c\nt\ndecide\nsAAA"])
 def test_a_java_side_that_stops_in_mid_message_ends_the_run(pair, background, last_words):
     link, java = pair
     run = background(RemoteEngine(link, "ifogsim").simulate, topology([1]), requests([0], 1), first_node)
-    java.call("next")
+    java.call("next", f"i{FORMAT}")
     with java:
         java.socket.sendall(last_words.encode())
     with pytest.raises(LinkLost):
@@ -97,7 +130,7 @@ def test_a_java_side_that_stops_in_mid_message_ends_the_run(pair, background, la
 def test_a_java_side_that_skips_a_request_gives_no_result(pair, background):
     link, java = pair
     run = background(RemoteEngine(link, "ifogsim").simulate, topology([1]), requests([0], 1), first_node)
-    java.call("next")
-    java.say("c", "t", "finish", "s", "e")
+    java.call("next", f"i{FORMAT}")
+    java.say("c", "t", "finish", "s", "s", "e")
     with pytest.raises(LinkLost):
         run.result()

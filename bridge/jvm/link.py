@@ -68,7 +68,7 @@ class Link:
         return arguments
 
     def expect_decide(self) -> tuple[bytes, bytes, bytes]:
-        """`expect("decide")` for the inner loop. Its arguments are base64, so they have no escapes to undo."""
+        """`expect("decide")` for the inner loop. Its arguments are base64, with no escapes to undo."""
         read = self._stream.readline
         try:
             if read() + read() + read() != _DECIDE:

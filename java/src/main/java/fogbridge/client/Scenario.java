@@ -75,6 +75,10 @@ public record Scenario(Settings settings, Nodes nodes, Links links, Requests req
         return nodes.mips.length;
     }
 
+    public boolean hasLinks() {
+        return links.latency.length > 0;
+    }
+
     /** The nodes, and then both directions of each link. */
     public int stationCount() {
         return nodeCount() + 2 * links.latency.length;

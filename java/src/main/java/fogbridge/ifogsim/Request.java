@@ -40,8 +40,8 @@ final class Request extends Tuple {
         work = scenario.settings().stock() ? getCloudletLength() : scenario.work(turn, placement.node());
         // A path: out = latency + input size / bandwidth; back = the response's round trip, less the latency out.
         double latency = placement.latency();
-        wayOut = hops > 0 ? 0 : latency + scenario.requests().inputSize()[turn] / placement.bandwidth();
-        wayBack = hops > 0 ? 0
+        wayOut = scenario.hasLinks() ? 0 : latency + scenario.requests().inputSize()[turn] / placement.bandwidth();
+        wayBack = scenario.hasLinks() ? 0
                 : 2 * latency + scenario.requests().responseSize()[turn] / placement.bandwidth() - latency;
         setUserId(stops[hops].getId());
         setTupleType("request");

@@ -146,7 +146,8 @@ abstract class Station extends FogDevice {
         return busyCores() / rating.cores;
     }
 
-    private double unbilled(double end) {
-        return Math.max(end - lastUtilizationUpdateTime, 0);
+    /** Seconds from the meter's last reading to the end. A drop can put the end an instant before it. */
+    double unbilled(double end) {
+        return end - lastUtilizationUpdateTime;
     }
 }

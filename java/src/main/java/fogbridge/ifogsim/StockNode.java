@@ -39,6 +39,12 @@ final class StockNode extends Node {
         return lastUtilization;
     }
 
+    /** With a lost tuple, its meter may run on past the end. What it has billed stands. */
+    @Override
+    double unbilled(double end) {
+        return Math.max(super.unbilled(end), 0);
+    }
+
     @Override
     int running() {
         return load().running() - landed + scheduler().runningCloudlets();

@@ -92,10 +92,10 @@ def pop(jobs: np.ndarray, station: np.record) -> int:
 
 @subroutine
 def _merge(jobs: np.ndarray, first: int, second: int) -> int:
-    """The root of the union of two skew heaps."""
+    """The root of the union of two skew heaps. Jobs with equal keys end in order of turn."""
     root = tail = NONE
     while first != NONE and second != NONE:
-        if jobs[second].key < jobs[first].key:
+        if jobs[second].key < jobs[first].key or (jobs[second].key == jobs[first].key and second < first):
             first, second = second, first
         if tail == NONE:
             root = first

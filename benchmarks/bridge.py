@@ -23,6 +23,7 @@ from bridge.jvm.wire import Placements, encode_scenario
 from bridge.runs.engines import open_engine, require_ifogsim
 from policies.rules.scores import least_loaded
 from scenarios.episode import Player
+from scenarios.loading import from_document
 from scenarios.model import Scenario
 from scenarios.simulation.timing import Engine, Live
 
@@ -67,6 +68,21 @@ def plain_py4j(command: list[str]) -> Iterator[Any]:
 def workload(count: int, nodes: int, utilisation: float = 0.8) -> Scenario:
     overrides = {"nodes.edge": nodes, "requests.utilisation": utilisation}
     return family("balancing", count, SEED, overrides=overrides)
+
+
+def offloading(count: int, devices: int, utilisation: float) -> Scenario:
+    """Phones, twenty to a mast, and a cloud, behind links. The processors have this load in all."""
+    rng, masts = np.random.default_rng(SEED), devices // 20
+    nodes = [{"name": f"phone{index}", "tier": "device", "queue": "fifo"} for index in range(devices)]
+    nodes += [{"name": f"mast{index}", "tier": "edge"} for index in range(masts)]
+    nodes += [{"name": "dc", "tier": "cloud"}]
+    pairs = [(f"phone{index}", f"mast{index % masts}") for index in range(devices)]
+    pairs += [(f"mast{index}", "dc") for index in range(masts)]
+    links = [{"from": one, "to": other, "latency": 0.01} for one, other in pairs]
+    arrivals = rng.exponential(1 / (utilisation * len(nodes)), count).cumsum().tolist()
+    sizes = {"input_size": 0.02, "response_size": 0.002, "deadline": 5}
+    requests = [{"gateway": f"phone{rng.integers(devices)}", "arrival": at, **sizes} for at in arrivals]
+    return from_document({"nodes": nodes, "links": links, "requests": requests, "overdue": "drop"})
 
 
 def play(engine: Engine, scenario: Scenario) -> Callable[[], object]:
@@ -129,6 +145,12 @@ def growth(engine: Engine, count: int, nodes: int, utilisation: float) -> Row:
     return [nodes, utilisation, small, large, large / small]
 
 
+def growth_behind_links(engine: Engine, count: int, devices: int, utilisation: float) -> Row:
+    sizes = (count, devices), (10 * count, devices), (count, 10 * devices)
+    base, *larger = (best_time(play(engine, offloading(*size, utilisation)), 2) for size in sizes)
+    return [utilisation, base, *(each / base for each in larger)]
+
+
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
     if not find_ifogsim():
@@ -155,6 +177,12 @@ def main() -> None:
                     growth(engine, count, *case)
                     for case in [(10, 0.3), (10, 3.0), (1000, 0.8)][: 1 if quick else 3]
                 ),
+            )
+            devices = 20 if quick else 200
+            print_table(
+                f"The same behind links with drops, from {count // 4:,} requests and {devices} devices",
+                ["load", "seconds", "ratio for 10 x requests", "ratio for 10 x devices"],
+                (growth_behind_links(engine, count // 4, devices, load) for load in (0.5, 3.0)),
             )
         print_table(
             "A whole iFogSim run with least-loaded on 37 nodes, JVM start included, in seconds",

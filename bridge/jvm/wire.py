@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scenarios.model.network import LINKS
 
 from scenarios.model import UNPLACED, Requests, Topology
 from scenarios.model.columns import numbers, on_the_wire
+from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, REQUESTS
 from scenarios.simulation.timing import INSTANT, Ending, Load, Timing
 
@@ -79,8 +79,8 @@ class LiveState:
     def __init__(self, topology: Topology) -> None:
         links, count = topology.links, topology.station_count
         self._speed = np.append(topology.mips, np.repeat(links.bandwidth, 2) if links else ())
-        self._columns = np.zeros(count, np.int64), *np.zeros((4, count))
-        self._cells: tuple[Any, ...] = tuple(column.data for column in self._columns)
+        self._columns: tuple[Any, ...] = np.zeros(count, np.int64), *np.zeros((4, count))
+        self._cells = tuple(column.data for column in self._columns)
         self._delay, self._zero, self._now, self._own = topology.conditions.delay, np.zeros(count), 0.0, b""
 
     def update(self, now: float, changes: bytes, own: bytes) -> None:

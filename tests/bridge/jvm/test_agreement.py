@@ -9,7 +9,7 @@ from bridge.runs.engines import open_engine
 from scenarios.builtin import BuiltinEngine
 from scenarios.loading import from_document
 from tests.bridge.jvm.support import assert_runs_agree, java_stack, requests, topology, watched_run
-from tests.helpers import offloading_document
+from tests.helpers import build, offloading_document
 
 pytestmark = pytest.mark.ifogsim
 
@@ -96,6 +96,14 @@ def test_both_engines_and_both_loops_agree_on_every_feature(engine, under_clouds
         features |= {("links", bool(scenario.topology.links)), ("delay", conditions.delay > 0)}
         features |= {("drops", conditions.drops), ("hides", conditions.hides_slowdown)}
     assert 0.02 < np.mean(dropped) < 0.9 and len(features) == 8
+
+
+def test_the_engines_agree_on_which_of_equal_shares_gets_the_link_back(engine):
+    for rng in map(np.random.default_rng, range(120)):
+        lengths = rng.uniform(1, 9) * rng.choice([0.3, 1, 1, 2], 10)
+        rows = [{"gateway": "g", "length": length, "response_size": 1} for length in lengths.tolist()]
+        scenario = build([{"name": "n", "mips": rng.uniform(1, 9)}], rows, links=[{"from": "g", "to": "n"}])
+        assert_engines_agree(engine, scenario.topology, scenario.requests)
 
 
 def test_only_the_option_chooses_cloudsims_own_loop(engine, under_cloudsim):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from scenarios.model import Requests, Topology
 from scenarios.simulation.timing import Decide, Ended, Ending, Live, Timing
 
 DRY_RUN = "builtin (dry run)"
+_ANSWERS_KEPT = 2**14
 _STOCK_MIPS = 1, 2**31 - 1  # CloudSim keeps a speed in an int
 _STOCK_LENGTH = 2**63 / 1e6  # and counts single instructions in a long
 
@@ -79,14 +81,10 @@ class RemoteEngine:
         return ask
 
     def _real_run(self, topology: Topology, requests: Requests, ask: _Ask) -> _Run:
-        state, endings, encode = LiveState(topology), Endings(), Placements(topology).encode
-        expect, answer, update, look = (
-            self._link.expect_decide,
-            self._link.answer_decide,
-            state.update,
-            state.look,
-        )
-        order = requests.order
+        state, endings = LiveState(topology), Endings()
+        encode = lru_cache(_ANSWERS_KEPT)(Placements(topology).encode)
+        expect, answer = self._link.expect_decide, self._link.answer_decide
+        update, look, order = state.update, state.look, requests.order
         for arrival, gateway in zip(requests.arrival[order].data, requests.gateway[order].data, strict=True):
             changes, own, news = expect()
             update(arrival, changes, own)

@@ -36,7 +36,7 @@ public final class Link extends CallbackClient {
         Class<?>[] interfaces = {Python.class};
         Python python = (Python) link.getPythonServerEntryPoint(new Gateway(null, link), interfaces);
         python.hello(Python.PROTOCOL, System.getProperty("fogbridge.ifogsim", ""));
-        return python;
+        return new Shortcut(link, python);
     }
 
     @Override
@@ -51,6 +51,45 @@ public final class Link extends CallbackClient {
             throw new Refusal(Protocol.getString(answer.substring(1)));
         }
         return answer;
+    }
+
+    /**
+     * Py4J's proxy, but for {@code decide}. That is the inner loop, and its texts are base64, so its command needs
+     * neither reflection nor escapes.
+     */
+    private record Shortcut(Link link, Python proxy) implements Python {
+        private static final String DECIDE = "c\n" + Protocol.ENTRY_POINT_OBJECT_ID + "\ndecide\ns";
+
+        @Override
+        public String decide(String changes, String own, String endings) {
+            return link.sendCommand(DECIDE + changes + "\ns" + own + "\ns" + endings + "\ne\n", true)
+                    .substring("ys".length());
+        }
+
+        @Override
+        public boolean hello(int protocol, String ifogsim) {
+            return proxy.hello(protocol, ifogsim);
+        }
+
+        @Override
+        public byte[] next(int format) {
+            return proxy.next(format);
+        }
+
+        @Override
+        public boolean finish(String endings, String meters) {
+            return proxy.finish(endings, meters);
+        }
+
+        @Override
+        public String placeModules(String application) {
+            return proxy.placeModules(application);
+        }
+
+        @Override
+        public boolean report(String results) {
+            return proxy.report(results);
+        }
     }
 
     /** Without TCP_NODELAY, a message longer than Py4J's buffer waits for a delayed acknowledgement. */

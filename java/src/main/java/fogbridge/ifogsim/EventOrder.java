@@ -5,12 +5,15 @@ import org.cloudbus.cloudsim.core.CloudSim;
 import org.cloudbus.cloudsim.core.SimEntity;
 
 /**
- * Puts simultaneous events in the model's order: by time, then kind, then the request's turn.
+ * Puts simultaneous events in the model's order: by time, then kind, then the request's turn. Times are
+ * compared in whole ticks, so that rounding decides no tie: 0.1 + 0.2 is the same time as 0.3.
  *
  * <p>CloudSim delivers them by entity and by when they were sent. So an entity holds each event here, and it takes
  * effect once CloudSim has none left that could come before it. Unless events coincide, that is at once.
  */
 final class EventOrder {
+    /** Its twin is in scenarios/simulation/events.py. */
+    private static final double TICKS_A_SECOND = 1e10;
     private final PriorityQueue<Held> held = new PriorityQueue<>();
     private double now;
 
@@ -20,10 +23,22 @@ final class EventOrder {
     private record Held(double time, Kind kind, int turn, Runnable effect) implements Comparable<Held> {
         @Override
         public int compareTo(Held other) {
-            if (time != other.time) {
+            if (tick() != other.tick()) {
                 return time < other.time ? -1 : 1;
             }
-            return kind != other.kind ? kind.compareTo(other.kind) : Integer.compare(turn, other.turn);
+            if (kind != other.kind) {
+                return kind.compareTo(other.kind);
+            }
+            return turn != other.turn ? Integer.compare(turn, other.turn) : Double.compare(time, other.time);
+        }
+
+        private double tick() {
+            return Math.rint(time * TICKS_A_SECOND);
+        }
+
+        /** No event of the same tick is later than this. */
+        double endOfTick() {
+            return Math.nextUp(time + 1 / TICKS_A_SECOND);
         }
     }
 
@@ -41,7 +56,7 @@ final class EventOrder {
 
     /** Every entity calls this after every event. */
     void release() {
-        while (!held.isEmpty() && !EventLoop.hasEventBy(held.element().time)) {
+        while (!held.isEmpty() && !EventLoop.hasEventBy(held.element().endOfTick())) {
             Held event = held.remove();
             now = event.time;
             event.effect.run();

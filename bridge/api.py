@@ -21,6 +21,7 @@ from bridge.studies.design import Policies, Source
 from bridge.studies.plan import adjusted, plan_of, read_plan
 from bridge.studies.running import Out, Where, conduct
 from bridge.studies.training import Training
+from policies.interface import Task
 from scenarios.errors import InputError, RunError, describe
 from scenarios.loading import Overrides, ScenarioSource, with_seed
 from scenarios.model import Scenario
@@ -218,18 +219,23 @@ def rerun(
     )
 
 
-def gym_env(scenario: Source, engine: str = "builtin", **options: Any) -> "PlacementEnv":
-    """A Gymnasium environment. Close it to end its JVM. Options: `reward` and `evaluation`."""
+def gym_env(scenario: Source | Task, engine: str = "builtin", **options: Any) -> "PlacementEnv":
+    """A Gymnasium environment of a scenario, or of the task that `train` is given. Close it to end its JVM.
+
+    docs/environments.md has the options.
+    """
     from policies.envs.single import PlacementEnv
 
-    return PlacementEnv(load(scenario), engine=open_engine(engine), **options)
+    source = scenario if isinstance(scenario, Task) else load(scenario)
+    return PlacementEnv(source, engine=open_engine(engine), **options)
 
 
-def pettingzoo_env(scenario: Source, engine: str = "builtin", **options: Any) -> "GatewaysEnv":
+def pettingzoo_env(scenario: Source | Task, engine: str = "builtin", **options: Any) -> "GatewaysEnv":
     """As `gym_env`, with an agent for each gateway."""
     from policies.envs.multi import GatewaysEnv
 
-    return GatewaysEnv(load(scenario), engine=open_engine(engine), **options)
+    source = scenario if isinstance(scenario, Task) else load(scenario)
+    return GatewaysEnv(source, engine=open_engine(engine), **options)
 
 
 def _on(

@@ -1,34 +1,35 @@
 """A PettingZoo environment with an agent for each gateway. It is the turn of whoever has the next request."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from policies.envs import encoding
-from policies.envs.stepping import Episodes
+from policies.envs.episodes import Episodes
+from policies.envs.rendering import METADATA
+from policies.interface import Task
 from scenarios.model import Scenario
 
 
 class GatewaysEnv(AECEnv):
     """Agents are the gateways' names, and each earns for its own requests. Options go to `Episodes`."""
 
-    metadata = {"name": "fogbridge_gateways_v1", "render_modes": [], "is_parallelizable": False}
+    metadata = {"name": "fogbridge_gateways_v1", "is_parallelizable": False, **METADATA}
 
-    def __init__(self, scenario: Scenario, **options: Any) -> None:
+    def __init__(self, scenario: Scenario | Task, **options: Any) -> None:
         super().__init__()
+        self._episodes = episodes = Episodes(scenario, **options)
+        self._rng = np.random.default_rng(scenario.seed)
         self.possible_agents = list(scenario.topology.gateways)
-        actions, size = len(scenario.topology) + 1, encoding.observation_size(scenario.topology)
-        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
+        self.render_mode, self.penalty = episodes.render_mode, episodes.penalty
+        count = episodes.action_count
+        mask = spaces.Box(0, 1, (count,), np.int8)
+        self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, 1, (size,), np.float32),
-                action_mask=spaces.Box(0, 1, (actions,), np.int8),
-            )
+            agent: spaces.Dict(observation=episodes.observation_space, action_mask=mask)
             for agent in self.possible_agents
         }
-        self._episodes, self._rng = Episodes(scenario, **options), np.random.default_rng(scenario.seed)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -40,43 +41,53 @@ class GatewaysEnv(AECEnv):
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         self._episodes.reset(self._rng)
-        self.agents = list(self.possible_agents)
-        self.rewards, self._cumulative_rewards = (
-            dict.fromkeys(self.agents, 0.0),
-            dict.fromkeys(self.agents, 0.0),
-        )
-        self.terminations, self.truncations = (
-            dict.fromkeys(self.agents, False),
-            dict.fromkeys(self.agents, False),
-        )
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self._episodes.request.gateway
+        self.agents = agents = list(self.possible_agents)
+        self.rewards, self._cumulative_rewards = dict.fromkeys(agents, 0.0), dict.fromkeys(agents, 0.0)
+        self.terminations, self.truncations = dict.fromkeys(agents, False), dict.fromkeys(agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {"endings": []} for agent in agents}
+        self._paid: list[str] = []  # those with a reward at the last step, so that a step need not visit all
+        self.agent_selection = self._episodes.gateway
 
-    def observe(self, agent: str) -> dict[str, np.ndarray]:
+    def observe(self, agent: str) -> dict[str, Any]:
         """An agent whose turn it is not sees zeros: it is not shown another gateway's request."""
-        seen: dict[str, np.ndarray] = {
-            "observation": self._episodes.observation(),
-            "action_mask": self._episodes.mask().view(np.int8),
-        }
-        return (
-            seen
-            if agent == self.agent_selection
-            else {key: np.zeros_like(each) for key, each in seen.items()}
-        )
+        episodes = self._episodes
+        if agent == self.agent_selection:
+            return {"observation": episodes.observation(), "action_mask": episodes.mask().view(np.int8)}
+        return {"observation": episodes.blank(), "action_mask": np.zeros(episodes.action_count, np.int8)}
 
     def step(self, action: Any) -> None:
         agent = self.agent_selection
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        self._cumulative_rewards[agent] = 0.0
-        self._clear_rewards()
-        self.rewards[agent], self.infos[agent] = self._episodes.step(int(action))
-        self._accumulate_rewards()
-        if self._episodes.done:
+        outcome, endings, earned, summary = self._episodes.step(int(action))
+        self._cumulative_rewards[agent], self.infos[agent] = 0.0, {"outcome": outcome, "endings": []}
+        self._pay(earned)
+        for ending in endings:
+            info = self.infos[owner := ending[0].gateway]
+            self.infos[owner] = info | {"endings": [*info["endings"], ending]}
+        if summary:
             self.terminations = dict.fromkeys(self.agents, True)
+            self.infos = {each: info | summary for each, info in self.infos.items()}
         else:
-            self.agent_selection = self._episodes.request.gateway
+            self.agent_selection = self._episodes.gateway
+
+    def render(self) -> Any:
+        return self._episodes.render()
 
     def close(self) -> None:
         self._episodes.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _pay(self, earned: list[tuple[int, int, float]]) -> None:
+        while self._paid:
+            self.rewards[self._paid.pop()] = 0.0
+        for _, gateway, reward in earned:
+            self._paid.append(agent := self.possible_agents[gateway])
+            self.rewards[agent] += reward
+            self._cumulative_rewards[agent] += reward

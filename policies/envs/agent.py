@@ -40,13 +40,11 @@ class AgentPolicy:
         return actions.node(int(action), request, nodes)
 
     def _encoding_for(self, topology: Topology) -> Encoding:
-        """Unless it was named, the vector is the scenario's usual one, or else the one of the agent's size."""
+        """Unless it was named, the vector is the one of the agent's size: the usual one, if that is."""
         space = getattr(self.agent, "observation_space", None)
         choices = [None, *VECTORS] if self._observation is None else [self._observation]
         encodings = [Encoding(topology, each, self._actions, self._decline) for each in choices]
-        advice = (
-            "Give AgentPolicy the `actions` and `observation` of its environment, and as many nodes"
-        )
+        advice = "Give AgentPolicy the `actions` and `observation` of its environment, and as many nodes"
         width = encodings[0].actions.width
         if (count := getattr(getattr(self.agent, "action_space", None), "n", width + 1)) != width + 1:
             raise InputError(f"{self.name} has {count} actions, but here there are {width + 1}. {advice}")

@@ -8,7 +8,6 @@ from policies.envs.observations import VECTORS, Basic, conformed
 from scenarios.errors import InputError, suggest
 from scenarios.model import Topology
 from scenarios.request import Request
-from scenarios.simulation.ledger import share
 from scenarios.view import Nodes
 
 Observe = Callable[[Request, Nodes], Any]
@@ -20,13 +19,10 @@ class Encoding:
     def __init__(
         self, topology: Topology, observation: str | Observe | None, actions: str, decline: bool | None
     ) -> None:
-        basic = Basic.suits(topology)
         if observation is None:
-            observation = "basic" if basic else "full"
-        if decline is None:  # declining can help only by keeping room for later requests
-            decline = (
-                basic or observation == "basic" or bool(share(topology.capacity, topology.capacity).any())
-            )
+            observation = "basic" if Basic.suits(topology) else "full"
+        if decline is None:  # beside outcomes, a penalty that is tried at random drowns all else
+            decline = observation == "basic" or Basic.suits(topology)
         self.actions = Actions(topology, actions, decline)
         self.space: Any = None
         self.size: int | None = None  # of our vector

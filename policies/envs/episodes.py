@@ -51,6 +51,7 @@ class Episodes:
         self.action_count, self.penalty = self._encoding.actions.width + 1, self._rewards.penalty
         self._blank = blank(self.observation_space)
         self._play: Play | None = None
+        self._mask = self._decline_only()
         self._opened = ExitStack()
         self._engine = self._opened.enter_context(engine) if engine else BuiltinEngine()
         if isinstance(self._engine, BuiltinEngine):  # it holds nothing open, and so can be pickled
@@ -71,12 +72,12 @@ class Episodes:
         if self._shuffle:
             scenario = replace(scenario, requests=_dealt(scenario, rng))
         self._play = Play(scenario, self._engine, self._rewards)
-        self._show()
+        self._show(self._play)
 
     def step(self, action: int) -> Step:
         play = self._current()
         step = play.step(self._encoding.actions.node(action, play.request, play.nodes))
-        self._show()
+        self._show(play)
         return step
 
     def observation(self) -> Any:
@@ -88,9 +89,7 @@ class Episodes:
         return copy.deepcopy(self._blank)
 
     def mask(self) -> Bools:
-        if (play := self._play) is None or play.done:
-            return np.arange(self.action_count) == self.action_count - 1
-        return self._encoding.actions.mask(play.request, play.nodes)
+        return self._mask.copy()
 
     def render(self) -> Any:
         if self._play is None:
@@ -128,9 +127,15 @@ class Episodes:
             raise RuntimeError("there is no request to decide: call reset")
         return self._play
 
-    def _show(self) -> None:
+    def _show(self, play: Play) -> None:
+        self._mask = (
+            self._decline_only() if play.done else self._encoding.actions.mask(play.request, play.nodes)
+        )
         if self.render_mode == "human":
             self.render()
+
+    def _decline_only(self) -> Bools:
+        return np.arange(self.action_count) == self.action_count - 1
 
     def _stop(self) -> None:
         if self._play:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policies.envs.actions import Actions
+from policies.envs.scales import fill_merit, fill_shares
 from scenarios.errors import InputError
-from scenarios.model import Floats, Topology
-from scenarios.model.objective import merit
+from scenarios.model import Bools, Floats, Ints, Topology
 from scenarios.model.tables import ANY, TIERS
 from scenarios.request import Request
+from scenarios.simulation.jit import inner_kernel
 from scenarios.simulation.ledger import share
 from scenarios.view import Nodes
 
@@ -22,29 +23,35 @@ class _Blocks:
     """Blocks with an entry for each action's node, and then a few entries about the request."""
 
     def __init__(self, topology: Topology, actions: Actions, blocks: int, tail: int) -> None:
-        self._actions, self._resources = actions, len(topology.resources)
-        self._blocks = blocks + 2 * self._resources
+        self._actions, self._blocks = actions, blocks + 2 * len(topology.resources)
         # What an amount is divided by to give its share. A share of no limit, or of nothing, is 0.
         self._whole = np.where(share(topology.capacity, topology.capacity), topology.capacity, np.inf)
         # Where actions are not node numbers, one more block says which node each is.
         self._numbers = np.arange(1, len(topology) + 1) / len(topology)
-        self.size = (self._blocks + (not actions.in_table_order)) * actions.width + tail
+        self._tail = (self._blocks + (not actions.in_table_order)) * actions.width
+        self.size = self._tail + tail
 
-    def _fill_shares(self, rows: Vector, request: Request, nodes: Nodes) -> None:
-        """Each resource's free share, and then the share of each that the request needs."""
-        rows[: self._resources] = nodes.free / self._whole
-        rows[self._resources :] = np.array(request.demand)[:, None] / self._whole
-
-    def _vector(self, blocks: Vector, request: Request, nodes: Nodes) -> Vector:
-        """The blocks in the order of the actions, with the tail still zero."""
+    def __call__(self, request: Request, nodes: Nodes) -> Vector:
         vector, width = np.zeros(self.size, np.float32), self._actions.width
+        blocks = vector[: self._tail].reshape(-1, width)
         if self._actions.in_table_order:
-            np.minimum(blocks.ravel(), 1, out=vector[: blocks.size])
+            self._fill(blocks, vector[self._tail :], request, nodes)
         else:
+            self._fill(
+                by_node := np.empty((self._blocks, len(nodes)), np.float32),
+                vector[self._tail :],
+                request,
+                nodes,
+            )
             offered = self._actions.offered(request, nodes)
-            rows = vector[: (self._blocks + 1) * width].reshape(-1, width)[:, : len(offered)]
-            rows[:-1], rows[-1] = np.minimum(blocks[:, offered], 1), self._numbers[offered]
+            blocks[:-1, : len(offered)], blocks[-1, : len(offered)] = (
+                by_node[:, offered],
+                self._numbers[offered],
+            )
         return vector
+
+    def _fill(self, blocks: Vector, tail: Vector, request: Request, nodes: Nodes) -> None:
+        raise NotImplementedError
 
 
 class Basic(_Blocks):
@@ -67,20 +74,29 @@ class Basic(_Blocks):
             and not any(map(topology.uses, ("cores", "queue", "gpu")))
         )
 
-    def __call__(self, request: Request, nodes: Nodes) -> Vector:
-        blocks, eligible, running = (
-            np.empty((self._blocks, len(nodes)), np.float32),
-            nodes.eligible,
-            nodes.running,
-        )
-        blocks[0] = nodes.fits
-        blocks[1] = merit(nodes.cost, eligible)
-        blocks[2] = merit(nodes.response_time, eligible)
-        self._fill_shares(blocks[3:-1], request, nodes)
-        blocks[-1] = running / (running + 1)
-        vector = self._vector(blocks, request, nodes)
-        vector[-len(TIERS) :] = self._tiers[request.tier_index]
-        return vector
+    def _fill(self, blocks: Vector, tail: Vector, request: Request, nodes: Nodes) -> None:
+        estimates = nodes.eligible, nodes.cost, nodes.response_time
+        _fill_basic(blocks, nodes.fits, *estimates, nodes.running, nodes.free, request.demand, self._whole)
+        tail[:] = self._tiers[request.tier_index]
+
+
+@inner_kernel
+def _fill_basic(
+    blocks: Vector,
+    fits: Bools,
+    eligible: Bools,
+    cost: Floats,
+    time: Floats,
+    running: Ints,
+    free: Floats,
+    demand: tuple[float, ...],
+    whole: Floats,
+) -> None:
+    fill_merit(blocks[1], cost, eligible)
+    fill_merit(blocks[2], time, eligible)
+    fill_shares(blocks[3:], free, demand, whole)
+    for node in range(len(fits)):
+        blocks[0, node], blocks[-1, node] = fits[node], running[node] / (running[node] + 1)
 
 
 class Full(_Blocks):
@@ -89,29 +105,23 @@ class Full(_Blocks):
     def __init__(self, topology: Topology, actions: Actions) -> None:
         super().__init__(topology, actions, 11, len(topology.kinds))
         # Kinds are numbered by first mention, which another seed may change; their names' order stays.
-        self._kinds = np.argsort(np.argsort(topology.kinds)) - len(topology.kinds)
+        self._kinds = np.argsort(np.argsort(topology.kinds))
 
-    def __call__(self, request: Request, nodes: Nodes) -> Vector:
-        blocks, eligible, time = (
-            np.empty((self._blocks, len(nodes)), np.float32),
-            nodes.eligible,
-            nodes.expected_time,
-        )
+    def _fill(self, blocks: Vector, tail: Vector, request: Request, nodes: Nodes) -> None:
+        eligible, time = nodes.eligible, nodes.expected_time
         blocks[0], blocks[1] = nodes.fits, nodes.local
-        for row, estimate in enumerate(
-            (nodes.objective, nodes.cost, time, nodes.energy, nodes.device_energy), 2
-        ):
-            blocks[row] = merit(estimate, eligible)
+        estimates = nodes.objective, nodes.cost, time, nodes.energy, nodes.device_energy
+        for block, estimate in zip(blocks[2:7], estimates, strict=True):
+            fill_merit(block, estimate, eligible)
         blocks[7] = nodes.late
         blocks[8] = _against(time, request.deadline)
         blocks[9] = _against(nodes.running, nodes.cores)
         # How long the request would keep others from a core, against the least time that it can take.
         service = request.length * nodes.slowdown / nodes.mips
         blocks[10] = _against(service, time.min(where=eligible, initial=np.inf))
-        self._fill_shares(blocks[11:], request, nodes)
-        vector = self._vector(blocks * eligible, request, nodes)
-        vector[self._kinds[request.kind_index]] = 1
-        return vector
+        fill_shares(blocks[11:], nodes.free, request.demand, self._whole)
+        blocks *= eligible
+        tail[self._kinds[request.kind_index]] = 1
 
 
 VECTORS: dict[str, type[Basic | Full]] = {"basic": Basic, "full": Full}

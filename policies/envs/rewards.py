@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from policies.envs.scales import fill_merit
 from scenarios.errors import InputError, suggest
 from scenarios.model import Floats, Objective, Requests, Topology
 from scenarios.request import Request, Result
@@ -39,14 +40,22 @@ class Rewards:
         if reward is None:
             reward = "estimate" if self._objective.of_the_papers and not outcome_reward else "outcome"
         self._from_outcomes, self._own = reward == "outcome", outcome_reward
-        self._estimate: Reward = reward if callable(reward) else self._objective.reward
+        self._estimate: Reward = reward if callable(reward) else self._near_the_best
         if penalty is None:
             penalty = safe_penalty(topology, requests) if self._from_outcomes else 0
         self.penalty = float(penalty)
 
     def on_decision(self, request: Request, nodes: Nodes) -> Floats | None:
         """Per node, what admitting the request earns at once; None if it earns only when it ends."""
-        return None if self._from_outcomes else self._estimate(request, nodes)
+        if self._from_outcomes:
+            return None
+        rewards = self._estimate(request, nodes)
+        if not hasattr(rewards, "__len__"):
+            raise InputError(
+                "reward: a function of (request, nodes) gives a reward for each node, not one number. "
+                "Give a function of (request, result) as outcome_reward"
+            )
+        return rewards
 
     def on_ending(self, request: Request, result: Result, longer: float) -> float:
         """`longer` is the time by which this ending has lengthened the makespan."""
@@ -62,6 +71,11 @@ class Rewards:
         if not self._from_outcomes or self._own:
             return 0.0
         return -self._objective.value(dict.fromkeys(self._objective.weights, 0.0) | {"makespan": longer})
+
+    def _near_the_best(self, request: Request, nodes: Nodes) -> Floats:
+        """reward = 0.5 for admitting + 0.5 x the best eligible estimate / this node's"""
+        fill_merit(merit := np.empty(len(nodes)), self._objective.rewarded(nodes), nodes.eligible)
+        return 0.5 + 0.5 * merit
 
 
 def safe_penalty(topology: Topology, requests: Requests) -> float:

@@ -71,13 +71,8 @@ class Objective(str):
         """objective = the sum of weight x term, for one request or for a run."""
         return sum(weight * terms[term] for term, weight in self.weights.items())
 
-    def reward(self, request: Any, nodes: Any) -> Floats:
-        """Per node: a half for admitting, and up to a half more for being near the best eligible node."""
-        guess = nodes.response_time if self.timed and self.of_the_papers else nodes.objective
-        return 0.5 + 0.5 * merit(guess, nodes.eligible)
-
-
-def merit(estimate: Floats, eligible: np.ndarray) -> Floats:
-    """The best eligible estimate over each node's: 1 for the best, and 0 for a node that is not eligible."""
-    best = estimate[eligible].min(initial=np.inf)
-    return np.divide(best, estimate, out=eligible.astype(float), where=eligible & (estimate > 0))
+    def rewarded(self, nodes: Any) -> Floats:
+        """Per node, the estimate by which a decision is rewarded before its outcome is known."""
+        if not self.timed:
+            return nodes.cost
+        return nodes.response_time if self.of_the_papers else nodes.objective

@@ -11,8 +11,8 @@ from pettingzoo.test import api_test, seed_test
 
 from bridge import api
 from policies.envs.agent import AgentPolicy
+from tests.policies.envs.support import ENGINES
 
-ENGINES = ["builtin", pytest.param("ifogsim", marks=pytest.mark.ifogsim)]
 SCENARIO = api.load("small")
 NODES = len(SCENARIO.topology)
 

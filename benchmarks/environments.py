@@ -50,20 +50,23 @@ def growth(block: int) -> Iterator[list[object]]:
 def main() -> None:
     quick, sizes = parse_sizes(__doc__)
     kinds = [(engine, multi) for multi in (False, True) for engine in harness.engines()]
+    names = [f"{'PettingZoo' if multi else 'Gymnasium'}, {engine}" for engine, multi in kinds]
     with tempfile.TemporaryDirectory() as scratch:
         scenarios = (api.load(write_scenario(Path(scratch), *size)) for size in sizes)
         harness.print_table(
             "One step of the RL environments, in microseconds",
-            [
-                "requests",
-                "nodes",
-                *(f"{'PettingZoo' if multi else 'Gymnasium'}, {engine}" for engine, multi in kinds),
-            ],
+            ["requests", "nodes", *names],
             (
                 [len(each.requests), len(each.topology), *(step_time(each, *kind) for kind in kinds)]
                 for each in scenarios
             ),
         )
+    offloading = api.load("offloading", settings={"requests.count": 100} if quick else None)
+    harness.print_table(
+        "One step on `offloading`, in microseconds",
+        names,
+        [[step_time(offloading, *kind) for kind in kinds]],
+    )
     if "ifogsim" in harness.engines():
         harness.print_table(
             "Episodes of `small` on one JVM",

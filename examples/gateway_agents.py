@@ -1,12 +1,11 @@
 """python examples/gateway_agents.py. Needs the `rl` extra. Each gateway acts at random among what fits."""
 
 from collections import Counter
-from contextlib import closing
 
 from bridge import api
 
 earned: Counter[str] = Counter()
-with closing(api.pettingzoo_env("small")) as env:
+with api.pettingzoo_env("small") as env:
     env.reset(seed=0)
     for gateway in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()

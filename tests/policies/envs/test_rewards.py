@@ -3,6 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from bridge import api
 from policies.envs.agent import AgentPolicy
@@ -144,12 +145,14 @@ def test_ppo_learns_a_hidden_slowdown_from_the_outcomes_of_a_task():
 
     from policies.envs.credit import CreditDecisions
 
+    def kind(request, nodes):
+        return [1 if request.kind == "x" else -1]
+
     class Mine:
         def train(self, task):
-            agent = MaskablePPO(
-                "MlpPolicy", api.gym_env(task), n_steps=128, gamma=0, learning_rate=3e-3, seed=0
-            )
-            self.policy = AgentPolicy(agent.learn(768, CreditDecisions()))
+            env = api.gym_env(task, observation=kind)
+            agent = MaskablePPO("MlpPolicy", env, n_steps=128, gamma=0, learning_rate=3e-3, seed=0)
+            self.policy = AgentPolicy(agent.learn(384, CreditDecisions()), observation=kind)
 
         def place(self, request, nodes):
             return self.policy.place(request, nodes)
@@ -161,4 +164,5 @@ def test_ppo_learns_a_hidden_slowdown_from_the_outcomes_of_a_task():
         "view": {"hide": ["slowdown"]},
         "objective": {"response_time": 1, "late": 1},
     }
-    assert api.run(document, Mine, "builtin").summary["response_time_mean"][0] == pytest.approx(1)
+    with threadpool_limits(1):
+        assert api.run(document, Mine, "builtin").summary["response_time_mean"][0] == pytest.approx(1)

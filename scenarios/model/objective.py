@@ -1,7 +1,7 @@
 """What a scenario asks a policy to minimise. Nothing else looks at an objective's name."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,17 @@ TERMS = tuple(_ESTIMATES)
 """Each is a mean over the admitted requests, apart from `makespan`."""
 
 _SHOWN_AS = {term: f"{term}_mean" for term in TERMS} | {"late": "late_rate", "makespan": "makespan"}
+
+
+class Weights(NamedTuple):
+    """An objective as kernels take it."""
+
+    cost: float = 0.0
+    response_time: float = 0.0
+    energy: float = 0.0
+    device_energy: float = 0.0
+    late: float = 0.0
+    makespan: float = 0.0
 
 
 class Objective(str):
@@ -43,6 +54,14 @@ class Objective(str):
     def timed(self) -> bool:
         """Whether it depends on the clock, and not on the ledger alone."""
         return self.weights.keys() != {"cost"}
+
+    @property
+    def vector(self) -> Weights:
+        return Weights(**self.weights)
+
+    def is_separable(self, drops: bool) -> bool:
+        """Whether each request's part of it depends only on its own node, given whether any are dropped."""
+        return self.weights.keys() <= ({"cost"} if drops else {"cost", "energy", "device_energy"})
 
     @property
     def of_the_papers(self) -> bool:

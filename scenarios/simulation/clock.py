@@ -82,13 +82,11 @@ def catch_up(clock: Clock, plan: Ints, decided: int, time: float) -> None:
     state = clock.state[0]
     while True:
         sends = state.sent < decided and clock.rows[state.sent].arrival <= time + INSTANT
-        until = (clock.rows[state.sent].arrival if sends else time) + INSTANT
-        while is_due(clock.events, until):
-            _happen(clock, *take(clock.events))
+        advance(clock, (clock.rows[state.sent].arrival if sends else time) + INSTANT)
         if not sends:
             return
         if plan[state.sent] != UNPLACED:
-            _send(clock, state.sent, plan[state.sent])
+            send(clock, state.sent, plan[state.sent])
         state.sent += 1
 
 
@@ -100,6 +98,31 @@ def load_of(clock: Clock, index: int, time: float) -> tuple[int, float, float]:
         return station.running, max(station.lengths, 0.0), max(station.coming_lengths, 0.0)
     worked = max(time - station.now, 0.0) * station.speed * min(station.serving, station.cores)
     return station.running, max(station.backlog - worked, 0.0), max(station.coming, 0.0)
+
+
+@subroutine
+def advance(clock: Clock, until: float) -> None:
+    while is_due(clock.events, until):
+        _happen(clock, *take(clock.events))
+
+
+@subroutine
+def forget(clock: Clock, turn: int) -> None:
+    """Once nothing is under way, let a request's stations be used at an earlier time."""
+    clock.state[0].ended = 0
+    for stage in range(2 * clock.jobs[turn].hops + 1):
+        clock.stations[stop(clock, turn, stage)[0]].now = 0.0
+
+
+@subroutine
+def route(clock: Clock, turn: int, node: int) -> float:
+    """Give a request its node and its links. Returns the seconds to its first station."""
+    row, job, path = clock.rows[turn], clock.jobs[turn], clock.paths[clock.rows[turn].gateway, node]
+    job.node, job.first, job.hops = node, 0, 0
+    if clock.state[0].linked:
+        job.first, job.hops = int(path[0]), int(path[1])
+        return 0.0
+    return path[0] + row.input_size / path[1]
 
 
 @subroutine
@@ -119,13 +142,9 @@ def _happen(clock: Clock, time: float, kind: int, subject: int) -> None:
 
 
 @subroutine
-def _send(clock: Clock, turn: int, node: int) -> None:
-    row, job, path = clock.rows[turn], clock.jobs[turn], clock.paths[clock.rows[turn].gateway, node]
-    job.node, job.stage, job.state, job.first, job.hops, way_out = node, 0, TRAVELLING, 0, 0, 0.0
-    if clock.state[0].linked:
-        job.first, job.hops = int(path[0]), int(path[1])
-    else:
-        way_out = path[0] + row.input_size / path[1]
+def send(clock: Clock, turn: int, node: int) -> None:
+    row, job, way_out = clock.rows[turn], clock.jobs[turn], route(clock, turn, node)
+    job.stage, job.state, job.dropped, job.energy, job.device_energy = 0, TRAVELLING, 0, 0.0, 0.0
     for stage in range(job.hops + 1):
         _expect(clock, turn, stage, 1)
     schedule(clock.events, row.arrival + way_out, LANDING, turn)
@@ -140,7 +159,7 @@ def _land(clock: Clock, turn: int, time: float) -> None:
     if job.stage > 2 * job.hops:
         _conclude(clock, turn, time)
         return
-    index, job.work = _stop(clock, turn, job.stage)
+    index, job.work = stop(clock, turn, job.stage)
     station = clock.stations[index]
     settle(station, time)
     if job.stage > job.hops:  # a response is not expected
@@ -157,7 +176,7 @@ def _land(clock: Clock, turn: int, time: float) -> None:
 def _end(clock: Clock, turn: int, time: float) -> None:
     """A station has served a request, which travels on."""
     row, job = clock.rows[turn], clock.jobs[turn]
-    station = clock.stations[_stop(clock, turn, job.stage)[0]]
+    station = clock.stations[stop(clock, turn, job.stage)[0]]
     settle(station, time)
     job.state, onward = TRAVELLING, station.latency
     _leave(clock, turn, True, 0.0)
@@ -178,7 +197,7 @@ def _drop(clock: Clock, turn: int) -> None:
     job.dropped = 1
     _conclude(clock, turn, time)
     if was != TRAVELLING:
-        station = clock.stations[_stop(clock, turn, job.stage)[0]]
+        station = clock.stations[stop(clock, turn, job.stage)[0]]
         settle(station, time)
         left = job.work
         if was == SERVED:
@@ -196,7 +215,7 @@ def _drop(clock: Clock, turn: int) -> None:
 def _leave(clock: Clock, turn: int, was_served: bool, left: float) -> None:
     """A request leaves its station, which has been settled, with this much of its work undone."""
     row, job = clock.rows[turn], clock.jobs[turn]
-    index = _stop(clock, turn, job.stage)[0]
+    index = stop(clock, turn, job.stage)[0]
     station = clock.stations[index]
     # energy = one core's power above idle x the work done / speed
     energy = station.power * (job.work - left) / station.speed
@@ -231,7 +250,7 @@ def _serve(clock: Clock, index: int) -> None:
 @subroutine
 def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
     """Count a request as on its way to one of its stations, or no longer so."""
-    index, work = _stop(clock, turn, stage)
+    index, work = stop(clock, turn, stage)
     station = clock.stations[index]
     station.running += sign
     station.backlog += sign * work
@@ -242,7 +261,7 @@ def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
 
 
 @subroutine
-def _stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
+def stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
     """The station at one stage of a request's journey, and its work there in MI or Gb."""
     row, job, nodes = clock.rows[turn], clock.jobs[turn], clock.slowdown.shape[1]
     if stage == job.hops:

@@ -36,7 +36,7 @@ def is_due(heap: np.ndarray, until: float) -> bool:
 @subroutine
 def take(heap: np.ndarray) -> tuple[float, int, int]:
     """Remove the first event, and give its time, kind and subject."""
-    first, size = (heap[1].time, heap[1].rank >> _SHIFT, heap[1].rank & (1 << _SHIFT) - 1), heap[0].rank
+    first, size = (heap[1].time, *unpack(heap[1].rank)), heap[0].rank
     time, tick, rank, at = heap[size].time, heap[size].tick, heap[size].rank, 1
     heap[0].rank = size - 1
     while 2 * at < size:
@@ -48,6 +48,12 @@ def take(heap: np.ndarray) -> tuple[float, int, int]:
         at = child
     heap[at].time, heap[at].tick, heap[at].rank = time, tick, rank
     return first
+
+
+@subroutine
+def unpack(rank: int) -> tuple[int, int]:
+    """An event's kind and subject."""
+    return rank >> _SHIFT, rank & (1 << _SHIFT) - 1
 
 
 @subroutine

@@ -22,7 +22,7 @@ from scenarios.simulation import ledger, timing
 F = TypeVar("F", bound=Callable[..., Any])
 _CONFIG: Any = numba.config
 
-for _plain in (ledger.book, ledger.eq1, ledger.has_room, timing.travel):
+for _plain in (ledger.book, ledger.eq1, ledger.has_room, timing.travel, timing.is_late):
     register_jitable(_nrt=False)(_plain)  # so that kernels can call the one definition of each
 
 
@@ -45,6 +45,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 def inner_kernel(function: F) -> F:
     """A kernel that makes no array. It counts no references either, which can take half of an inner loop."""
     return kernel(_nrt=False, error_model="numpy")(function)
+
+
+def outer_kernel(function: F) -> F:
+    """An `inner_kernel` that runs for long, and so lets other threads run."""
+    return kernel(_nrt=False, error_model="numpy", nogil=True)(function)
 
 
 def subroutine(function: F) -> F:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milp.group import Group, by_tier
+from milp import pairs
+from milp.group import Group, by_tier, members
+from milp.holding import Holding
 from milp.optimum import Solution
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.model.tables import RESOURCES
@@ -44,11 +46,11 @@ def explain(topology: Topology, requests: Requests, solution: Solution) -> Expla
         demand, short_of = np.zeros(len(topology.resources)), ""
         if len(tier):
             plan = tier.local(solution.plan)
-            loads, refused = tier.loads(tier.shares(plan)), np.flatnonzero(plan == UNPLACED)
-            capacity = tier.topology.capacity.T
-            used[tier.nodes] = share(loads.max(axis=2), capacity)
-            demand = share(tier.loads(np.ones((1, len(tier))))[0].max(axis=1), capacity.sum(axis=0))
-            lacking = _lacking(tier, loads, refused)
+            refused, capacity = np.flatnonzero(plan == UNPLACED), tier.topology.capacity.T
+            held = members(plan, len(tier.nodes))
+            used[tier.nodes] = share(np.array([_loads(tier, rows)[1].max(axis=1) for rows in held]), capacity)
+            demand = share(_loads(tier, np.arange(len(tier)))[1].max(axis=1), capacity.sum(axis=0))
+            lacking = _lacking(tier, held, refused)
             reason[tier.rows[refused]] = np.where(lacking, "no room", "out of time")
             resource[tier.rows[refused]] = _NAMES[lacking]
             short_of = _NAMES[np.bincount(lacking, minlength=1).argmax()]
@@ -92,32 +94,69 @@ def _by_resource(heading: str, values: Floats) -> dict[str, Any]:
 
 def _why_nowhere(nodes: Topology, requests: Requests) -> tuple[np.ndarray, np.ndarray]:
     """The reason and the resource, for requests that fit on none of their tier's nodes even alone."""
-    reached = nodes.eligible[requests.gateway, requests.tier]
-    too_large = requests.demand(nodes)[:, :, None] > room(nodes.capacity)[:, None]
-    routed = reached.any(axis=1)
+    blame, routed = _Blame(len(requests)), np.zeros(len(requests), bool)
+    for rows, among in pairs.blocks(nodes, requests, pairs.by_gateway(requests)) if len(nodes) else ():
+        some = requests.take(rows)
+        reached = pairs.eligible(nodes, some, among)
+        blame.add(rows, some.demand(nodes)[:, :, None] > room(nodes.capacity[:, None, among]), reached)
+        routed[rows] = reached.any(axis=1)
     reason = np.where(
         routed,
         "too large",
-        np.where(nodes.members[requests.tier].any(axis=1), "no route", "no node in its tier"),
+        np.where(np.any(nodes.members, axis=1)[requests.tier], "no route", "no node in its tier"),
     )
-    return reason, _NAMES[_blame(too_large, reached) * routed]
+    return reason, _NAMES[blame.bits * routed]
 
 
-def _lacking(tier: Group, loads: Floats, refused: Ints) -> Ints:
+def _lacking(tier: Group, held: list[Ints], refused: Ints) -> Ints:
     """Per refused request, what keeps it off its nodes, as an index into `_NAMES`."""
-    first, last = tier.span[:, refused]
-    peak, width = np.zeros((*loads.shape[:2], len(refused))), 1
-    while loads.shape[2]:  # loads[t] is the peak of the instants [t, t + width)
-        now = (width <= last - first) & (last - first < 2 * width)
-        peak[:, :, now] = np.maximum(loads[:, :, first[now]], loads[:, :, last[now] - width])
-        loads, width = np.maximum(loads[:, :, :-width], loads[:, :, width:]), 2 * width
-    short = (peak + tier.size[:, refused] > tier.room).transpose(1, 2, 0)
-    return _blame(short, np.isfinite(tier.cost[:, refused].T))
+    topology, requests, blame = tier.topology, tier.requests, _Blame(len(refused))
+    origin = (requests.gateway * len(topology.tiers) + requests.tier)[refused]
+    size, stay = tier.size[:, refused], np.stack([requests.turn, requests.release])[:, refused]
+    for node, rows in enumerate(held):
+        most = room(topology.capacity[:, node, None])
+        may = np.flatnonzero(topology.eligible[:, :, node].ravel()[origin] & (size <= most).all(axis=0))
+        turns, loads = _loads(tier, rows)
+        if requests.leased:
+            first, last = np.searchsorted(turns, stay[:, may] + [[1], [0]])
+            peak = _peaks(loads, first - 1, last)
+        else:
+            peak = loads.max(axis=1, keepdims=True)
+        blame.add(may, (peak + size[:, may] > most)[:, :, None], np.ones((len(may), 1), bool))
+    return blame.bits
 
 
-def _blame(short: Bools, among: Bools) -> Ints:
-    """From resources x requests x nodes shortages, those that alone rule out every node, or else all."""
-    bits = _BITS[: len(short)]
-    alone = bits @ np.all(short, axis=2, where=among)
-    together = np.all(short.any(axis=0), axis=1, where=among) * (bits @ (short & among).any(axis=2))
-    return np.where(alone, alone, together)
+def _loads(tier: Group, rows: Ints) -> tuple[Ints, Floats]:
+    """The turns at which the load of these requests changes, and resources x turns: what it is from then."""
+    stay = np.stack([tier.requests.turn[rows], tier.requests.release[rows]])
+    turns = np.union1d(stay, 0)
+    return turns, Holding(tier.size[:, rows], np.searchsorted(turns, stay), len(turns)).load()
+
+
+def _peaks(loads: Floats, first: Ints, last: Ints) -> Floats:
+    """resources x spans: the greatest of `loads[:, first:last]`."""
+    peak, width = np.zeros((len(loads), len(first))), 1
+    while loads.shape[1]:  # loads[t] is the peak of [t, t + width)
+        now = np.flatnonzero((width <= last - first) & (last - first < 2 * width))
+        peak[:, now] = np.maximum(loads[:, first[now]], loads[:, last[now] - width])
+        loads, width = np.maximum(loads[:, :-width], loads[:, width:]), 2 * width
+    return peak
+
+
+class _Blame:
+    """Per request, the resources that alone rule out every node, or else all that rule out any."""
+
+    def __init__(self, requests: int) -> None:
+        self._everywhere, self._somewhere = np.full(requests, _BITS.sum()), np.zeros(requests, np.int64)
+        self._has_room = np.zeros(requests, bool)
+
+    def add(self, rows: Ints, short: Bools, among: Bools) -> None:
+        """Take in resources x rows x nodes shortages, at the rows x nodes that count."""
+        bits = _BITS[: len(short)]
+        self._everywhere[rows] &= bits @ np.all(short, axis=2, where=among)
+        self._somewhere[rows] |= bits @ (short & among).any(axis=2)
+        self._has_room[rows] |= (among & ~short.any(axis=0)).any(axis=1)
+
+    @property
+    def bits(self) -> Ints:
+        return np.where(self._everywhere, self._everywhere, self._somewhere * ~self._has_room)

@@ -13,7 +13,7 @@ from milp.budget import Budget
 from milp.group import split
 from milp.optimum import Solution, conclude, excess, join, narrow_all
 from milp.search import store
-from milp.search.narrowing import Effort
+from milp.search.narrowing import Effort, improve
 from scenarios.model import UNPLACED, Ints, Scenario
 from scenarios.simulation.ledger import candidates, replay
 from scenarios.simulation.timing import travel
@@ -114,9 +114,7 @@ def _least_found(bracket: Bracket, plan: Ints, budget: Budget) -> float:
     group, had_none = bracket.group, bracket.declined > 0
     bracket.offer(group.local(plan))
     if had_none and not budget.nearly_spent:  # the policy packed them more tightly than the search could
-        from milp.search.annealing import polish
-
-        bracket.offer(polish(group, bracket.best.plan, 0, budget))
+        improve(bracket, budget)
     return bracket.best.cost
 
 

@@ -1,15 +1,18 @@
 """One share of the problem: nodes that no request links to any other, which can therefore be solved apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from milp import pairs
+from milp.holding import Holding
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology, limits
-from scenarios.simulation.ledger import Booking, candidates, cost_matrix, replay, room
+from scenarios.simulation.ledger import Booking, replay, room
 
+CELLS = 10_000_000
+"""About the most numbers in one table of each group, all groups together. A search keeps some ten tables."""
 _MOST_PER_TIER = 8
 """Each group is searched by a thread of its own, so more than these are joined."""
 
@@ -33,10 +36,10 @@ class Group:
     nodes: Ints  # the nodes' numbers in the whole scenario
     topology: Topology
     requests: Requests
-    cost: Floats  # nodes x requests: Eq. 1, and infinite where the request could never go
     instants: Ints  # the turns at which capacity is constrained
     whole_periods: bool = False  # a request also holds its room at the instant that ends its last period
     costs: Costs | None = None
+    most_cells: int = CELLS  # its share of the memory
 
     @classmethod
     def of(
@@ -47,15 +50,13 @@ class Group:
         among: Bools | bool = True,
         costs: Costs | None = None,
     ) -> "Group":
-        topology = topology.take(nodes)
+        topology = topology if len(nodes) == len(topology) else topology.take(nodes)
         rows = np.flatnonzero(np.any(topology.eligible, axis=2)[requests.gateway, requests.tier] & among)
-        allowed = candidates(topology, requests.take(rows))
-        placeable = allowed.any(axis=1)
-        rows, requests = rows[placeable], requests.take(rows[placeable])
-        cost = costs.matrix(requests, nodes) if costs else cost_matrix(topology, requests)
-        cost = np.where(allowed[placeable], cost, np.inf).T.copy()
+        if len(rows):
+            rows = rows[pairs.placeable(topology, requests.take(rows))]
+        requests = requests if len(rows) == len(requests) else requests.take(rows)
         # Load only rises between releases, so it peaks at the last turn before each.
-        group = cls(rows, nodes, topology, requests, cost, np.unique(requests.release) - 1, costs=costs)
+        group = cls(rows, nodes, topology, requests, np.unique(requests.release) - 1, costs=costs)
         if len(group.instants) > 1:
             binding = group.pressure >= min(1, group.pressure.max())
             return replace(group, instants=group.instants[binding])
@@ -68,6 +69,39 @@ class Group:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def cells(self) -> int:
+        """The numbers in a table of its costs, and in one of its loads."""
+        return len(self.nodes) * (len(self) + len(self.size) * len(self.instants))
+
+    @property
+    def large(self) -> bool:
+        """It may have no such tables, and is read by `blocks`."""
+        return self.cells > self.most_cells
+
+    @cached_property
+    def cost(self) -> Floats:
+        """nodes x requests: Eq. 1, and infinite where the request could never go. Not for a `large` group."""
+        return self.cost_of(np.arange(len(self)), np.arange(len(self.nodes))).T.copy()
+
+    def cost_of(self, rows: Ints, nodes: Ints) -> Floats:
+        """`rows` x `nodes` of that."""
+        topology, some = self.topology, self.requests.take(rows)
+        cost = (
+            self.costs.matrix(some, self.nodes[nodes]) if self.costs else pairs.costs(topology, some, nodes)
+        )
+        return np.where(pairs.allowed(topology, some, nodes), cost, np.inf)
+
+    def blocks(self, order: Ints | None = None) -> Iterator[tuple[Ints, Ints]]:
+        """Runs of requests, and the nodes that they may go to. The default order gives the fewest pairs."""
+        order = pairs.by_gateway(self.requests) if order is None else order
+        return pairs.blocks(self.topology, self.requests, order, min(pairs.BLOCK, self.most_cells))
+
+    def part(self, rows: Ints, nodes: Ints) -> "Group":
+        """Some requests on some nodes. Its `rows` are numbered as in this group."""
+        part = Group.of(self.topology, self.requests.take(rows), nodes, costs=self.costs)
+        return replace(part, rows=rows[part.rows], nodes=self.nodes[nodes])
 
     @cached_property
     def size(self) -> Floats:
@@ -104,13 +138,17 @@ class Group:
         return np.stack([first, np.minimum(last + extra, len(self.instants))])
 
     @cached_property
+    def holding(self) -> Holding:
+        return Holding(self.size, self.span, len(self.instants))
+
+    @cached_property
     def mean_span(self) -> float:
         return float(np.diff(self.span, axis=0).mean())
 
     @cached_property
     def pressure(self) -> Floats:
         """Per instant, all that is asked for as a multiple of the smallest node. Below 1 nothing can bind."""
-        return (self.loads(np.ones((1, len(self))))[0] / self.capacity.min(axis=0)).max(axis=0)
+        return (self.holding.loads(np.ones((1, len(self))))[0] / self.capacity.min(axis=0)).max(axis=0)
 
     @cached_property
     def no_cost(self) -> Floats:
@@ -120,9 +158,10 @@ class Group:
     @cached_property
     def admission_value(self) -> float:
         """An admission's worth, enough to outweigh cost in practice. It only steers the searches."""
-        return 4 * float(self.cost.max(where=np.isfinite(self.cost), initial=0)) or 1.0
+        cost = self._dearest() if self.large else self.cost
+        return 4 * float(cost.max(where=np.isfinite(cost), initial=0)) or 1.0
 
-    def thinned(self, detail: int) -> "Group":
+    def thinned(self, detail: float) -> "Group":
         """A relaxation that keeps about `detail` instants of a typical lease: the busiest of each period."""
         if (periods := self._periods(detail)) is None:
             return self
@@ -134,19 +173,11 @@ class Group:
             return self
         return replace(self, instants=self.instants[[at[-1] for at in periods]], whole_periods=True)
 
-    def loads(self, shares: Floats) -> Floats:
-        """What the nodes hold, given nodes x requests shares of each request."""
-        if len(self.instants) == 1:
-            return (shares @ self._held.T)[:, :, None]
-        return (self._steps @ shares.T).T.reshape(len(shares), len(self.size), -1).cumsum(axis=2)[:, :, :-1]
-
-    def charges(self, prices: Floats) -> Floats:
-        """nodes x requests: what a request would pay for the room that it holds."""
-        if len(self.instants) == 1:
-            return prices[:, :, 0] @ self._held
-        from_then_on = np.zeros((len(prices), len(self.size), len(self.instants) + 1))
-        from_then_on[:, :, :-1] = prices[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
-        return np.ascontiguousarray((self._steps.T @ from_then_on.reshape(len(prices), -1).T).T)
+    def averaged(self) -> "Group":
+        """A relaxation with one instant, at which each load is its mean over all of them."""
+        size = self.size * np.diff(self.span, axis=0) / len(self.instants)
+        requests = replace(self.requests.with_demand(size), duration=np.full(len(self), np.inf))
+        return replace(self, requests=requests, instants=np.array([len(self) - 1]))
 
     def shares(self, plan: Ints) -> Floats:
         """A plan as nodes x requests zeros and ones."""
@@ -155,36 +186,39 @@ class Group:
     def book(self, plan: Ints) -> Booking:
         """What the ledger makes of a plan."""
         booking = replay(self.topology, self.requests, plan)
-        rows = np.flatnonzero(booking.plan != UNPLACED)
-        return (
-            replace(booking, cost=float(self.cost[booking.plan[rows], rows].sum())) if self.costs else booking
-        )
+        return replace(booking, cost=float(self._costs_under(booking.plan).sum())) if self.costs else booking
 
     def local(self, plan: Ints) -> Ints:
         """This group's part of a plan for the whole scenario."""
         part = plan[self.rows]
         return np.where(part == UNPLACED, UNPLACED, np.searchsorted(self.nodes, part))
 
-    def _periods(self, detail: int) -> list[Ints] | None:
-        count = round(len(self.instants) * detail / max(self.mean_span, detail))
+    def _periods(self, detail: float) -> list[Ints] | None:
+        count = round(len(self.instants) * detail / max(self.mean_span, detail)) or 1
         return (
             np.array_split(np.arange(len(self.instants)), count) if 2 * count <= len(self.instants) else None
         )
 
-    @cached_property
-    def _held(self) -> Floats:
-        return self.size * (self.span[0] < self.span[1])
+    def _costs_under(self, plan: Ints) -> Floats:
+        """Those of the requests that it places."""
+        placed = np.flatnonzero(plan != UNPLACED)
+        if not self.large:
+            return self.cost[plan[placed], placed]
+        each = enumerate(members(plan, len(self.nodes)))
+        costs = [self.cost_of(rows, np.array([node]))[:, 0] for node, rows in each if len(rows)]
+        return np.concatenate([np.empty(0), *costs])
 
-    @cached_property
-    def _steps(self) -> Any:
-        """(resources x (instants + 1)) x requests: load rises by a size at `first`, falls at `last`."""
-        from scipy.sparse import csr_array
+    def _dearest(self) -> Floats:
+        """The costs of the few requests that are likely to cost most."""
+        few = max(1, min(pairs.BLOCK, self.most_cells) // len(self.nodes) // 4)
+        traits = np.vstack([self.size, self.requests.size, self.requests.length])
+        return self.cost_of(np.unique(traits.argsort(axis=1)[:, -few:]), np.arange(len(self.nodes)))
 
-        width = len(self.instants) + 1
-        rows = np.concatenate([self.span + resource * width for resource in range(len(self.size))]).ravel()
-        values = (self.size[:, None] * [[1], [-1]]).ravel()
-        columns = np.tile(np.arange(len(self)), 2 * len(self.size))
-        return csr_array((values, (rows, columns)), shape=(len(self.size) * width, len(self)))
+
+def members(plan: Ints, nodes: int) -> list[Ints]:
+    """Per node, the requests that a plan puts on it."""
+    order = np.argsort(plan, kind="stable")
+    return np.split(order, np.searchsorted(plan[order], np.arange(nodes)))[1:]
 
 
 def split(
@@ -192,7 +226,15 @@ def split(
 ) -> list[Group]:
     """The connected groups of nodes that have something to place."""
     groups = (Group.of(topology, requests, nodes, among, costs) for nodes in _connected(topology, requests))
-    return [group for group in groups if len(group)]
+    return _share_memory([group for group in groups if len(group)])
+
+
+def _share_memory(groups: list[Group]) -> list[Group]:
+    """They are searched at once. Each gets its share of `CELLS` by size or, if that is more, by number."""
+    total = sum(group.cells for group in groups)
+    return [
+        replace(group, most_cells=max(CELLS * group.cells // total, CELLS // len(groups))) for group in groups
+    ]
 
 
 def by_tier(topology: Topology, requests: Requests) -> list[tuple[Ints, Group]]:
@@ -217,9 +259,8 @@ def _connected(topology: Topology, requests: Requests) -> list[Ints]:
         from scipy.sparse.csgraph import connected_components
 
         choices = csr_array(sets)
-        count, label = connected_components(bmat([[None, choices], [choices.T, None]]), directed=False)
-        sets = (label[len(sets) :] == np.arange(count)[:, None]) & sets.any(axis=0)
-        sets = sets[sets.any(axis=1)]
+        _, label = connected_components(bmat([[None, choices], [choices.T, None]]), directed=False)
+        sets = label[len(sets) :] == np.unique(label[: len(sets)])[:, None]
     sets = sets[np.argsort(sets.argmax(axis=1))]
     tier = topology.tier[sets.argmax(axis=1)]
     return [

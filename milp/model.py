@@ -5,8 +5,35 @@ from dataclasses import dataclass
 import numpy as np
 import pulp
 
-from milp.group import Group
+from milp.group import Group, members
 from scenarios.model import UNPLACED, Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The pairs of a request `s` and a node `f` that a model may use, in order of `s`."""
+
+    s: Ints
+    f: Ints
+    cost: Floats
+    may_decline: Bools  # per request
+
+    @classmethod
+    def every(cls, group: Group, may_decline: bool) -> "Options":
+        found = []
+        for rows, nodes in group.blocks():
+            cost = group.cost_of(rows, nodes)
+            s, f = np.nonzero(np.isfinite(cost))
+            found.append((rows[s], nodes[f], cost[s, f]))
+        s, f, cost = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(s, kind="stable")
+        return cls(s[order], f[order], cost[order], np.full(len(group), may_decline))
+
+    @classmethod
+    def among(cls, group: Group, allowed: Bools) -> "Options":
+        """`allowed` is (nodes + 1) x requests, and its last row says which requests may be declined."""
+        s, f = np.nonzero(allowed[:-1].T)
+        return cls(s, f, group.cost[f, s], allowed[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +50,13 @@ class Alphas:
 
     def plan(self, values: Floats) -> Ints:
         """The plan that values of the variables stand for."""
-        chosen = np.repeat(np.arange(len(values)), np.maximum(np.rint(values), 0).astype(int))
-        s, members = self.s[chosen], np.argsort(self.alike, kind="stable")
+        chosen = np.repeat(np.arange(len(values)), np.rint(values).clip(0, len(self.alike)).astype(int))
+        s, by_kind = self.s[chosen], np.argsort(self.alike, kind="stable")
         # The k-th placement of a kind goes to its k-th request.
-        first, end = np.searchsorted(self.alike[members], [s, s + 1])
+        first, end = np.searchsorted(self.alike[by_kind], [s, s + 1])
         member = first + np.arange(len(s)) - np.searchsorted(s, s)
         plan = self.settled.copy()
-        plan[members[member[member < end]]] = self.f[chosen[member < end]]
+        plan[by_kind[member[member < end]]] = self.f[chosen[member < end]]
         return plan
 
     def values(self, plan: Ints) -> Floats:
@@ -40,17 +67,18 @@ class Alphas:
 
 
 def formulate(
-    problem: pulp.LpProblem, group: Group, allowed: Bools, alike: Ints, settle: bool = False
+    problem: pulp.LpProblem, group: Group, options: Options, alike: Ints, settle: bool = False
 ) -> Alphas:
     """Add one group's Eqs. 2-5 to `problem`, and return its part of Eq. 1 and of the number admitted.
 
-    `allowed` is (nodes + 1) x requests, and its last row says which requests may be declined. Requests
-    that are `alike` share their variables. With `settle`, those with one option get none.
+    Requests that are `alike` share their variables. With `settle`, those with one option get none.
     """
-    sole = settle & (allowed.sum(axis=0) == 1)
-    settled = np.where(sole & ~allowed[-1], allowed.argmax(axis=0), UNPLACED)
+    sole = (settle & (np.bincount(options.s, minlength=len(group)) + options.may_decline == 1))[options.s]
+    settled = np.full(len(group), UNPLACED)
+    settled[options.s[sole]] = options.f[sole]
     copies = np.bincount(alike, minlength=len(group))
-    s, f = np.nonzero((allowed[:-1] & ~sole & (copies > 0)).T)
+    open_ = ~sole & (copies[options.s] > 0)
+    s, f = options.s[open_], options.f[open_]
 
     # Eq. 5: alpha is 1 if request s is allocated to node f. For a kind, it is how many are.
     alpha = [
@@ -68,22 +96,27 @@ def formulate(
     for own in np.split(np.arange(len(s)), np.flatnonzero(np.diff(s)) + 1) if alpha else ():
         request = s[own[0]]
         placed, count = total(own, np.ones(len(own))), int(copies[request])
-        problem += placed <= count if allowed[-1, request] else placed == count, f"eq4_{group.rows[request]}"
+        problem += (
+            placed <= count if options.may_decline[request] else placed == count,
+            f"eq4_{group.rows[request]}",
+        )
 
     # Eqs. 2-3: each resource, as shares of the node's capacity, at each instant at which they can bind.
-    left = (group.room - group.loads(group.shares(settled))) / group.capacity
-    asked = group.loads((allowed[:-1] & ~sole).astype(float)) / group.capacity
-    for node, resource, instant in np.argwhere((asked > left) & (asked > 1e-12)).tolist():
-        on_node = np.flatnonzero(f == node)
-        held = on_node[(group.span[0, s[on_node]] <= instant) & (instant < group.span[1, s[on_node]])]
-        load = total(held, group.size[resource, s[held]] / group.capacity[node, resource])
-        name = f"eq{min(2 + resource, 3)}_{group.topology.resources[resource]}_{group.nodes[node]}_{instant}"
-        problem += load <= left[node, resource, instant], name
+    nodes = len(group.nodes)
+    for node, (own, there) in enumerate(zip(members(f, nodes), members(settled, nodes), strict=True)):
+        capacity, (first, last) = group.capacity[node], group.span[:, s[own]]
+        left = (group.room[node] - group.holding.take(there).load()) / capacity
+        asked = group.holding.take(np.repeat(s[own], copies[s[own]])).load() / capacity
+        for resource, instant in np.argwhere((asked > left) & (asked > 1e-12)).tolist():
+            held = own[(first <= instant) & (instant < last)]
+            load = total(held, group.size[resource, s[held]] / capacity[resource])
+            name = f"eq{min(2 + resource, 3)}_{group.topology.resources[resource]}"
+            problem += load <= left[resource, instant], f"{name}_{group.nodes[node]}_{instant}"
 
     # Eq. 1: the cost.
-    every, placed_already = np.arange(len(alpha)), np.flatnonzero(settled != UNPLACED)
-    cost = total(every, group.cost[f, s], float(group.cost[settled[placed_already], placed_already].sum()))
-    return Alphas(alpha, s, f, alike, settled, cost, total(every, np.ones(len(alpha)), len(placed_already)))
+    every = np.arange(len(alpha))
+    cost = total(every, options.cost[open_], float(options.cost[sole].sum()))
+    return Alphas(alpha, s, f, alike, settled, cost, total(every, np.ones(len(alpha)), int(sole.sum())))
 
 
 def first_alike(group: Group, *traits: np.ndarray) -> Ints:

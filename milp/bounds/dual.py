@@ -7,16 +7,18 @@ and for the best prices it is the LP bound. So a bound never depends on how well
 The search smooths each request's minimum to a soft minimum and lowers its temperature in steps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from milp.bounds.ascent import Point, newton, quasi_newton
 from milp.budget import Budget
 from milp.group import Group
-from scenarios.model import Floats
+from milp.holding import Holding
+from scenarios.model import Floats, Ints
 
 _NEWTON_VARIABLES = 260
 _ROUNDING = 1e-13
@@ -36,12 +38,40 @@ class Dual:
         return self.value - self.decline * declined if declined else self.value
 
 
+class Piece(NamedTuple):
+    """Some of a group's requests. The dual is a sum over requests, and so over pieces."""
+
+    nodes: Ints  # those that they may go to
+    cost: Floats  # nodes x requests
+    holding: Holding
+    weight: Floats | None = None  # how many requests each stands for, in a sample
+
+    def options(self, prices: Floats, decline: float) -> Floats:
+        """(nodes + 1) x requests: each option's priced cost. Declining is last, so `UNPLACED` indexes it."""
+        table = np.empty((len(self.cost) + 1, self.cost.shape[1]))
+        np.add(self.cost, self.holding.charges(prices[self.nodes]), out=table[:-1])
+        table[-1] = decline
+        return table
+
+    def weighed(self, values: Floats) -> Floats:
+        return values if self.weight is None else values * self.weight
+
+
 def options(group: Group, cost: Floats, prices: Floats, decline: float) -> Floats:
-    """(nodes + 1) x requests: each option's priced cost. Declining is last, so `UNPLACED` indexes it."""
-    table = np.empty((len(cost) + 1, len(group)))
-    np.add(cost, group.charges(prices), out=table[:-1])
-    table[-1] = decline
-    return table
+    """`Piece.options` of a whole group."""
+    return Piece(np.arange(len(cost)), cost, group.holding).options(prices, decline)
+
+
+def proven(group: Group, prices: Floats, decline: float, paid: float, declines: bool) -> Dual:
+    """The dual at which the requests' least priced costs add up to `paid`."""
+    # value = the sum of each request's least priced cost - the sum of price x room
+    refund = float((prices * group.room).sum())
+    return Dual(prices, decline, paid - refund - _ROUNDING * (paid + refund) * bool(refund or declines))
+
+
+def softness(group: Group, size: Floats) -> Floats:
+    """A larger request is smoothed more, so that all change their minds over a like range of prices."""
+    return 0.1 + 0.45 * (size / group.typical_size).sum(axis=0)
 
 
 def solve_dual(
@@ -64,8 +94,25 @@ def solve_dual(
     thin = group.thinned(detail)
     kept = np.searchsorted(group.instants, thin.instants)
     prices = np.zeros(thin.shape) if start is None else np.ascontiguousarray(start[:, :, kept])
-    smooth = _Smoothed(thin, cost, np.inf if declined == 0 else decline, declined or 0, prices)
-    method = newton if len(thin.instants) == 1 and prices.size <= _NEWTON_VARIABLES else quasi_newton
+    whole = Piece(np.arange(len(cost)), cost, thin.holding)
+    best = ascend(thin, [whole], Dual(prices, decline, -np.inf), declined, temperatures, evaluations, budget)
+    everywhere = np.zeros(group.shape)
+    everywhere[:, :, kept] = best.prices
+    return Dual(everywhere, best.decline, best.value)
+
+
+def ascend(
+    group: Group,
+    pieces: Sequence[Piece],
+    start: Dual,
+    declined: int | None,
+    temperatures: tuple[float, float],
+    evaluations: int,
+    budget: Budget,
+) -> Dual:
+    """The best dual that is found from `start`. If the pieces are a sample, its value proves nothing."""
+    smooth = _Smoothed(group, pieces, np.inf if declined == 0 else start.decline, declined or 0, start.prices)
+    method = newton if len(group.instants) == 1 and start.prices.size <= _NEWTON_VARIABLES else quasi_newton
     temperature, coldest = temperatures
     if method is quasi_newton and evaluations < 500:  # too few to gain from the coldest steps
         temperature, coldest = min(temperature, 0.3), max(coldest, 1e-3)
@@ -77,9 +124,7 @@ def solve_dual(
         enough = len(group) * smooth.temperature * min(1e-3, max(stage, 1e-4) / 10)
         allowance = _allowance(max(evaluations // stages, 2), budget)
         smooth.accept(method(smooth, smooth.variables(), enough, allowance))
-    everywhere = np.zeros(group.shape)
-    everywhere[:, :, kept] = smooth.best.prices
-    return Dual(everywhere, smooth.best.decline, smooth.best.value)
+    return smooth.best
 
 
 def _allowance(count: int, budget: Budget) -> Iterator[None]:
@@ -92,18 +137,18 @@ def _allowance(count: int, budget: Budget) -> Iterator[None]:
 class _Smoothed:
     """The smoothed dual, of the scaled prices and then the price of declining. Keeps the best true dual."""
 
-    def __init__(self, group: Group, cost: Floats, decline: float, declined: int, prices: Floats) -> None:
-        self._group, self._cost, self._declined = group, cost, declined
+    def __init__(
+        self, group: Group, pieces: Sequence[Piece], decline: float, declined: int, prices: Floats
+    ) -> None:
+        self._group, self._pieces, self._declined = group, pieces, declined
         self._prices, self._decline = prices, decline
-        # A larger request is smoothed more, so that all change their minds over a like range of prices.
-        self._softness = 0.1 + 0.45 * (group.size / group.typical_size).sum(axis=0)
-        self.best = self._true(prices, decline, options(group, cost, prices, decline).min(axis=0))
+        self._softness = [softness(group, piece.holding.size) for piece in pieces]
+        self.best = proven(group, prices, decline, self._paid(), declined > 0)
 
     def cool(self, share: float) -> None:
         """Set the temperature, and scale the variables so that the curvature is of order 1."""
         group = self._group
-        typical = options(group, self._cost, self._prices, self._decline).min(axis=0).mean()
-        self.temperature = share * (typical or self._scale_of_free_requests())
+        self.temperature = share * (self._paid() / len(group) or self._scale_of_free_requests())
         held = group.capacity * group.typical_size
         self._scale = np.sqrt(
             self.temperature / np.append(np.broadcast_to(held, group.shape), self._declined + 1)
@@ -117,38 +162,40 @@ class _Smoothed:
 
     def __call__(self, variables: Floats) -> Point:
         group, (prices, decline) = self._group, self._unpack(variables)
-        shares = options(group, self._cost, prices, decline)
-        least, heat = shares.min(axis=0), self.temperature * self._softness
-        true = self._true(prices, decline, least)
+        paid = entropy = declines = 0.0
+        loads, spread = np.zeros(group.shape), []
+        for piece, soft in zip(self._pieces, self._softness, strict=True):
+            shares = piece.options(prices, decline)
+            least, heat = shares.min(axis=0), self.temperature * soft
+            # An option's share is exp(-(its priced cost - the least) / heat), over the sum of those.
+            shares -= least
+            shares *= -1 / heat
+            np.exp(np.maximum(shares, -40, out=shares), out=shares)  # tinier numbers are slow to compute with
+            total = shares.sum(axis=0)
+            shares /= total
+            weighed = piece.weighed(shares)
+            loads[piece.nodes] += piece.holding.loads(weighed[:-1])
+            paid += float(piece.weighed(least).sum())
+            entropy += piece.weighed(heat) @ np.log(total)
+            declines += weighed[-1].sum()
+            if prices.size <= _NEWTON_VARIABLES:
+                spread.append((piece, shares, heat, total))
+        true = proven(group, prices, decline, paid, self._declined > 0)
         bound = true.cost_bound(self._declined)
         if bound >= self.best.cost_bound(self._declined):
             self.best = true
-        # An option's share is exp(-(its priced cost - the least) / heat), over the sum of those.
-        shares -= least
-        shares *= -1 / heat
-        np.exp(np.maximum(shares, -40, out=shares), out=shares)  # tinier numbers are slow to compute with
-        total = shares.sum(axis=0)
-        shares /= total
         # The slope in a price is load - room, and in that of declining, declines - those allowed.
-        excess = np.append(group.loads(shares[:-1]) - group.room, shares[-1].sum() - self._declined)
+        excess = np.append(loads - group.room, declines - self._declined)
         excess[-1] *= self._declined > 0
-        curvature = partial(self._curvature, shares, heat, total)
-        return Point(variables, bound - heat @ np.log(total), excess * self._scale, curvature)
+        return Point(variables, bound - entropy, excess * self._scale, partial(self._curvature, spread))
 
-    def _curvature(self, shares: Floats, heat: Floats, total: Floats) -> Floats:
-        """The covariance of what each request uses, over its temperature. Only for a single instant."""
-        (nodes, resources, _), torn = self._group.shape, np.flatnonzero(total > 1 + 1e-7)
-        each = np.arange(nodes * resources).reshape(nodes, resources)
-        curvature = np.zeros((each.size + 1, each.size + 1))
-        for block in np.array_split(torn, 1 + len(torn) // 2048):
-            root = heat[block] ** -0.5
-            part, size = shares[:, block], self._group.size[:, block] * root
-            used = np.vstack([(part[:-1, None] * size).reshape(each.size, len(block)), part[-1] * root])
-            curvature -= used @ used.T
-            curvature[each[:, :, None], each[:, None]] += (used[:-1] @ size.T).reshape(
-                nodes, resources, resources
-            )
-            curvature[-1, -1] += used[-1] @ root
+    def _curvature(self, spread: list[tuple[Piece, Floats, Floats, Floats]]) -> Floats:
+        """Only for a single instant."""
+        nodes, resources, _ = self._group.shape
+        curvature = np.zeros((nodes * resources + 1,) * 2)
+        for piece, *rest in spread:
+            own = np.append(piece.nodes[:, None] * resources + np.arange(resources), -1)
+            curvature[np.ix_(own, own)] += _covariance(piece, *rest)
         if not self._declined:
             curvature[-1] = curvature[:, -1] = 0
         return curvature * self._scale * self._scale[:, None]
@@ -157,14 +204,29 @@ class _Smoothed:
         values = variables * self._scale
         return values[:-1].reshape(self._group.shape), float(values[-1]) if self._declined else self._decline
 
-    def _true(self, prices: Floats, decline: float, least: Floats) -> Dual:
-        # value = the sum of each request's least priced cost - the sum of price x room
-        paid, refund = float(least.sum()), float((prices * self._group.room).sum())
-        return Dual(
-            prices, decline, paid - refund - _ROUNDING * (paid + refund) * bool(refund or self._declined)
+    def _paid(self) -> float:
+        return sum(
+            float(piece.weighed(piece.options(self._prices, self._decline).min(axis=0)).sum())
+            for piece in self._pieces
         )
 
     def _scale_of_free_requests(self) -> float:
         """A cost to measure by when every request's best option is free."""
-        dearest = self._cost.max(axis=0, where=np.isfinite(self._cost), initial=0).mean()
-        return float(dearest or (self._decline if 0 < self._decline < np.inf else 1))
+        dearest = [each.cost.max(axis=0, where=np.isfinite(each.cost), initial=0) for each in self._pieces]
+        return float(np.concatenate(dearest).mean() or (self._decline if 0 < self._decline < np.inf else 1))
+
+
+def _covariance(piece: Piece, shares: Floats, heat: Floats, total: Floats) -> Floats:
+    """That of what each request uses, over its temperature, summed over the requests."""
+    nodes, resources, torn = len(piece.nodes), len(piece.holding.size), np.flatnonzero(total > 1 + 1e-7)
+    each, roots = np.arange(nodes * resources).reshape(nodes, resources), heat**-0.5
+    roots = roots if piece.weight is None else roots * piece.weight**0.5
+    summed = np.zeros((each.size + 1, each.size + 1))
+    for block in np.array_split(torn, 1 + len(torn) // 2048):
+        root = roots[block]
+        part, size = shares[:, block], piece.holding.size[:, block] * root
+        used = np.vstack([(part[:-1, None] * size).reshape(each.size, len(block)), part[-1] * root])
+        summed -= used @ used.T
+        summed[each[:, :, None], each[:, None]] += (used[:-1] @ size.T).reshape(nodes, resources, resources)
+        summed[-1, -1] += used[-1] @ root
+    return summed

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pulp
 
+from milp import pairs
 from milp.group import split
-from milp.model import formulate
+from milp.model import Options, formulate
 from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
-from scenarios.model import UNPLACED, Ints, Requests, Topology
+from scenarios.model import UNPLACED, Ints, Requests, Topology, limits
 
 _WRITERS = {".lp": pulp.LpProblem.writeLP, ".mps": pulp.LpProblem.writeMPS}
 _SECONDS_PER_COEFFICIENT = 2e-6
@@ -22,8 +23,7 @@ def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = No
     nowhere = np.ones(len(requests), bool)
     for group in split(topology, requests):
         admitted = len(group) if plan is None else int((plan[group.rows] != UNPLACED).sum())
-        allowed = np.vstack([np.isfinite(group.cost), np.full(len(group), admitted < len(group))])
-        alphas = formulate(problem, group, allowed, np.arange(len(group)))
+        alphas = formulate(problem, group, Options.every(group, admitted < len(group)), np.arange(len(group)))
         if admitted < len(group):
             problem += alphas.admitted >= admitted, f"admitted_{group.tier}_{group.nodes[0]}"
         costs.append(alphas.cost)
@@ -44,10 +44,17 @@ def check_names(paths: Sequence[Path]) -> None:
 
 def seconds_needed(topology: Topology, requests: Requests, files: int, available: float) -> float:
     """About how long `write_models` will take. Raises if that is more than is available."""
-    coefficients = sum(
-        np.isfinite(group.cost).sum(axis=0) @ (2 + 2 * np.diff(group.span, axis=0)[0])
-        for group in split(topology, requests)
-    )
+    coefficients = 0
+    for group in split(topology, requests):
+        each = 2 + len(group.size) * np.diff(group.span, axis=0)[0]
+        for rows, nodes in group.blocks():
+            choices = pairs.allowed(group.topology, group.requests.take(rows), nodes).sum(axis=1)
+            coefficients += int(choices @ each[rows])
+            if coefficients > limits.EXPORTED:
+                raise InputError(
+                    f"--export: this model has more than the limit of {limits.EXPORTED:,} coefficients; "
+                    "use fewer requests or nodes"
+                )
     needed = float(coefficients) * _SECONDS_PER_COEFFICIENT * (1 + files)
     if needed > max(available, 0.5):
         raise InputError(f"--export: writing this model takes about {needed:.0f} s; raise --time-limit")

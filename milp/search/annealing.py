@@ -76,12 +76,12 @@ class _State:
 
         self._cost, self._charge = priced, np.zeros_like(priced)  # `priced` has served, and may be large
         self._cost[:, :-1], self._cost[:, -1] = group.cost.T[order], decline
-        self._charge[:, :-1] = group.charges(guide.prices).T[order]
+        self._charge[:, :-1] = group.holding.charges(guide.prices).T[order]
         self._size = np.vstack([(group.size / group.typical_size).T[order], np.zeros(len(group.size))]).copy()
         self._span = np.vstack([group.span.T[order], [len(group.instants), 0]]).copy()
 
         # Half the ledger's tolerance, so that an exact fit is taken and rounding cannot spoil it.
-        excess = group.loads(group.shares(self.plan)) - group.capacity * (1 + TOLERANCE / 2)
+        excess = group.holding.loads(group.shares(self.plan)) - group.capacity * (1 + TOLERANCE / 2)
         endless = np.full((1, *group.shape[1:]), -np.inf)
         self._excess = np.vstack([excess / group.typical_size, endless]).copy()
         self._price = np.vstack([guide.prices * group.typical_size, np.zeros_like(endless)]).copy()

@@ -7,7 +7,7 @@ from milp.bounds.bracket import Bracket
 from milp.bounds.dual import options
 from milp.budget import Budget
 from milp.group import Group
-from milp.model import Alphas, first_alike, formulate
+from milp.model import Alphas, Options, first_alike, formulate
 from milp.search.solvers import run_highs, run_other
 from scenarios.model import Bools, Floats, Ints
 
@@ -83,7 +83,9 @@ class Core:
     def _problem(self) -> tuple[pulp.LpProblem, Alphas, float]:
         """The problem, its variables, and what one unit of its objective stands for."""
         bracket, problem = self._bracket, pulp.LpProblem("fogbridge", pulp.LpMinimize)
-        alphas = formulate(problem, bracket.group, self._allowed, self._alike, settle=True)
+        alphas = formulate(
+            problem, bracket.group, Options.among(bracket.group, self._allowed), self._alike, settle=True
+        )
         if self.seeks_admissions:
             problem.setObjective(len(bracket.group) - alphas.admitted)
             return problem, alphas, 1.0

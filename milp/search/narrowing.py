@@ -4,7 +4,6 @@ Every step is measured in work done, never in seconds, so only the deadline can 
 """
 
 import itertools
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,18 +12,15 @@ import numpy as np
 from milp.bounds.bracket import PROVEN, Bracket
 from milp.bounds.dual import solve_dual
 from milp.budget import Budget
-from milp.group import Group
 from milp.search.exact import Core
-from scenarios.model import UNPLACED, Floats, Ints
-from scenarios.simulation.ledger import Ledger, has_room
+from milp.search.greedy import first_fit
+from milp.search.large import LargeSearch, improve_by_parts
 
 _TINY = 400
 """A core of this size goes straight to branch and bound, so that small instances never wait for Numba."""
 _LARGEST_CORE = 12_000
 _WORTH_BRANCHING = 2e-3
 """A search of a few rounds ends with a short branch and bound only if it is left with a wider gap."""
-_GRACE = 0.6
-"""Seconds past the deadline that the first plan may take: without it there is nothing to return."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +34,13 @@ class Effort:
 
 def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
     group = bracket.group
-    bracket.offer(first_fit(group, group.cost, budget))
-    bracket.bound_cost(float(np.sort(group.cost.min(axis=0))[: len(group) - bracket.may_decline].sum()))
+    plan, least = first_fit(group, budget)
+    bracket.offer(plan)
+    bracket.bound_cost(float(np.sort(least)[: len(group) - bracket.may_decline].sum()))
     if bracket.closed(0) or budget.spent:
+        return
+    if group.large:
+        LargeSearch(bracket, effort.gap, budget).run(effort.rounds, partial(_narrow_part, budget=budget))
         return
     search = _Search(bracket, effort, budget)
     search.branch(_TINY, nodes=1000)
@@ -57,24 +57,27 @@ def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
         search.branch(2 * _TINY, nodes=200)
 
 
+def improve(bracket: Bracket, budget: Budget) -> None:
+    """Lower the cost of a plan that came from elsewhere, by a fixed amount of work."""
+    if bracket.group.large:
+        improve_by_parts(bracket, 0, partial(improve, budget=budget), budget)
+    elif can_anneal(budget):
+        from milp.search.annealing import polish
+
+        bracket.offer(polish(bracket.group, bracket.best.plan, 0, budget))
+
+
+def _narrow_part(part: Bracket, budget: Budget) -> None:
+    search = _Search(part, Effort(rounds=1), budget)
+    if can_anneal(budget) and not search.over:
+        search.anneal(0)
+
+
 def can_anneal(budget: Budget) -> bool:
     """Whether the annealing is compiled, or there is time to compile it."""
     from milp.search.moves import compiled
 
     return not budget.nearly_spent or compiled()
-
-
-def first_fit(group: Group, cost: Floats, budget: Budget) -> Ints:
-    """Each request in turn takes the cheapest node that has room."""
-    ledger, order = Ledger(group.topology, group.requests), group.requests.order
-    rooms = tuple(ledger.books.room)
-    for request, demand in zip(order.tolist(), ledger.books.demand.tolist(), strict=True):
-        if budget.left < -_GRACE:
-            break
-        costs = np.where(has_room(demand, rooms), cost[:, request], np.inf)
-        node = int(costs.argmin())
-        ledger.book(node if costs[node] < math.inf else UNPLACED)
-    return ledger.books.plan[group.requests.turn]
 
 
 class _Search:
@@ -99,7 +102,7 @@ class _Search:
 
     def round_prices(self) -> None:
         group = self._bracket.group
-        self._bracket.offer(first_fit(group, group.cost + group.charges(self._guide.prices), self._budget))
+        self._bracket.offer(first_fit(group, self._budget, group.holding, self._guide.prices)[0])
 
     def anneal(self, turn: int) -> None:
         from milp.search.annealing import anneal, polish

@@ -46,6 +46,7 @@ def _path(bracket: Bracket, effort: Effort) -> Path:
         bracket.group.requests.digest,
         bracket.all_fit,
         effort,
+        bracket.group.large and bracket.group.most_cells,
     )
     costs = bracket.group.costs and bracket.group.costs.digest
     code = source_digest("milp"), source_digest("scenarios")  # so that a warm cache agrees with a cold one

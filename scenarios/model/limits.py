@@ -9,6 +9,7 @@ PATHS = 5_000_000  # gateways x nodes
 LINKS = 100_000
 FACTORS = 20_000_000  # kinds x nodes
 PAIRS = 2_000_000_000  # requests x nodes
+EXPORTED = 20_000_000  # coefficients in a model that is written out
 YAML_BYTES = 50_000_000
 YAML_VALUES = 5_000_000  # with every alias expanded
 YAML_DEPTH = 32

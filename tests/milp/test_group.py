@@ -6,7 +6,7 @@ from milp.budget import Budget
 from milp.group import split
 from milp.optimum import optimise
 from milp.search.annealing import anneal, polish
-from milp.search.narrowing import first_fit
+from milp.search.greedy import first_fit
 from tests.helpers import build, random_scenario
 from tests.milp.oracle import edge, exhaustive
 
@@ -34,7 +34,7 @@ def test_the_constrained_instants_agree_with_the_ledger(seed):
             rng.random(len(group)) < share, (group.no_cost + rng.random(group.cost.shape)).argmin(0), -1
         )
         accepted = (group.book(plan).plan == plan).all()
-        assert (group.loads(group.shares(plan)) <= group.room).all() == accepted
+        assert (group.holding.loads(group.shares(plan)) <= group.room).all() == accepted
         verdicts.add(accepted)
     assert verdicts == {True, False}
 
@@ -44,7 +44,7 @@ def test_whole_periods_never_understate_a_load():
     coarse, everything = group.coarsened(3), np.ones((1, len(group)))
     period = np.searchsorted(coarse.instants, group.instants)
     assert len(coarse.instants) < len(group.instants) / 2
-    assert (coarse.loads(everything)[:, :, period] >= group.loads(everything) - 1e-9).all()
+    assert (coarse.holding.loads(everything)[:, :, period] >= group.holding.loads(everything) - 1e-9).all()
 
 
 @pytest.mark.parametrize("leases", [False, True])
@@ -60,7 +60,7 @@ def test_annealing_alone_admits_the_most_at_nearly_the_least_cost(load, leases):
 
 def test_polishing_keeps_a_plan_feasible_and_improves_it():
     group = only_tier(random_scenario(1, requests=200, nodes=5, tiers=1, load=0.8, leases=True))
-    start = group.book(first_fit(group, group.cost, Budget()))
+    start = group.book(first_fit(group, Budget())[0])
     plan = polish(group, start.plan, 0, Budget())
     polished = group.book(plan)
     assert (polished.plan == plan).all()

@@ -4,10 +4,15 @@ PuLP calls a run "Optimal" after a time limit, so its status is never read. Only
 """
 
 import contextlib
+import json
 import math
+import signal
+import subprocess
+import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor, wait
+import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import highspy
@@ -16,6 +21,7 @@ import psutil
 import pulp
 
 from milp.budget import Budget
+from milp.search import consulted
 from scenarios.errors import InputError, RunError
 from scenarios.model import Floats
 
@@ -78,27 +84,41 @@ def known_solver(name: str) -> str:
 
 
 def run_other(problem: pulp.LpProblem, variables: list[pulp.LpVariable], name: str, budget: Budget) -> Answer:
-    """A solution from a solver that PuLP knows by name, given half of the time that is left."""
+    """A solution from a solver that PuLP knows by name, given half of the time that is left.
+
+    It runs in a process of its own, because nothing else stops a solver that is a library.
+    """
     limit = max(1, int(budget.left / 2)) if math.isfinite(budget.left) else None
-    solver = pulp.getSolver(name, msg=False, timeLimit=limit)
-    with tempfile.TemporaryDirectory(prefix="fogbridge-") as folder, ThreadPoolExecutor(1) as pool:
-        solver.tmpDir = folder
-        solving = pool.submit(problem.solve, solver)
-        while wait([solving], 0.05).not_done:
-            if budget.spent:
-                _end_children_working_in(folder)
+    patience = Budget(1.2 * limit + 3 if limit else math.inf)  # for one that ignores its limit
+    with tempfile.TemporaryDirectory(prefix="fogbridge-") as folder:
+        task, log = Path(folder, "task.json"), Path(folder, "log")
+        task.write_text(json.dumps([name, limit, problem.toDict()], default=float), encoding="utf-8")
+        with log.open("wb") as output:
+            command = [sys.executable, "-P", consulted.__file__, str(task)]
+            child = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:
-            solving.result()
-        except pulp.PulpSolverError as error:
-            if budget.spent:
-                return Answer(None)
-            raise RunError(f"the solver {name} failed: {error}") from error
-    return Answer(np.array([variable.varValue or 0 for variable in variables]))
+            while (status := child.poll()) is None:
+                if budget.spent or patience.spent:
+                    return Answer(None)
+                time.sleep(0.02)
+        finally:
+            _end(child)
+        if status == -signal.SIGINT:  # Ctrl-C in a terminal reaches it too
+            return Answer(None)
+        if status:
+            said = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+            raise RunError(f"the solver {name} failed: {said[-1] if said else f'exit status {status}'}")
+        values = json.loads(task.read_bytes())
+    return Answer(np.nan_to_num([values.get(variable.name) or 0 for variable in variables]))
 
 
-def _end_children_working_in(folder: str) -> None:
-    """PuLP keeps no handle on the program that it starts, but names our folder in its arguments."""
-    for child in psutil.Process().children():
+def _end(child: psutil.Popen) -> None:
+    """With the program that PuLP may have started from it."""
+    family: list[psutil.Process] = [child]
+    with contextlib.suppress(psutil.Error):
+        child.suspend()  # so that it starts no more
+        family += child.children(recursive=True)
+    for process in family:
         with contextlib.suppress(psutil.Error):
-            if any(folder in argument for argument in child.cmdline()):
-                child.kill()
+            process.kill()
+    child.wait()

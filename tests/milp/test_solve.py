@@ -1,7 +1,11 @@
+import _thread
 import json
+import os
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import highspy
 import pandas as pd
@@ -13,7 +17,7 @@ from milp.budget import Budget
 from milp.command.export import whole_problem
 from milp.search.solvers import run_other
 from milp.solve import main
-from tests.helpers import ROOT, random_document, random_scenario
+from tests.helpers import ROOT, all_ended, put, random_document, random_scenario, wait_until
 from tests.milp.oracle import exhaustive
 
 needs_cbc = pytest.mark.skipif("PULP_CBC_CMD" not in pulp.listSolvers(onlyAvailable=True), reason="no CBC")
@@ -127,27 +131,73 @@ def test_another_solver_reaches_the_same_optimum(solve):
     assert theirs["cost"] == pytest.approx(ours["cost"], rel=1e-6)
 
 
-def test_another_solvers_claim_of_optimality_is_not_believed(solve, monkeypatch):
-    asked = []
+@pytest.fixture
+def pretend(tmp_path, monkeypatch):
+    """In a new process, every solver of PuLP is then a library that runs these statements."""
 
-    class Boastful(pulp.LpSolver):
-        def actualSolve(self, problem):
-            asked.append(problem)
-            for variable in problem.variables():
-                variable.varValue = 1
-            problem.assignStatus(pulp.LpStatusOptimal)
-            return pulp.LpStatusOptimal
+    def define(statements):
+        put(tmp_path / "site" / "sitecustomize.py", PRETENDER.format(statements, str(tmp_path / "asked")))
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+        return tmp_path / "asked"
 
-    monkeypatch.setattr(pulp, "getSolver", lambda name, **options: Boastful())
-    _, summary = solve(random_document(1, requests=7, load=2), "--solver", "highs")
-    assert asked
+    return define
+
+
+PRETENDER = """
+import os, pathlib, time, pulp
+
+class Pretender(pulp.LpSolver):
+    def actualSolve(self, problem):
+        pathlib.Path({1!r}).touch()
+        {0}
+        problem.assignStatus(pulp.LpStatusOptimal)
+        return pulp.LpStatusOptimal
+
+pulp.getSolver = lambda name, **options: Pretender()
+"""
+OVERLOADED = random_document(1, requests=7, load=2)
+
+
+@pytest.mark.parametrize("value", ["1", "1e30", "float('nan')", "None"])
+def test_another_solvers_claim_of_optimality_is_not_believed(solve, pretend, value):
+    asked = pretend(f"for variable in problem.variables(): variable.varValue = {value}")
+    _, summary = solve(OVERLOADED, "--solver", "highs")
+    assert asked.exists()
     assert summary["cost"] == pytest.approx(exhaustive(random_scenario(1, requests=7, load=2)).cost, rel=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [("raise KeyError('no licence')", "KeyError: 'no licence'"), ("os._exit(7)", "exit status 7")],
+)
+def test_another_solvers_failure_is_a_message(solve, pretend, capsys, failure, cause):
+    pretend(failure)
+    assert solve(OVERLOADED, "--solver", "highs") == (1, None)
+    assert f"error: the solver HiGHS failed: {cause}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ctrl_c", [False, True])
+def test_a_solver_that_is_a_library_is_stopped(solve, pretend, ctrl_c):
+    asked, start, before = pretend("time.sleep(600)"), time.monotonic(), psutil.Process().children()
+    if ctrl_c:
+        threading.Thread(target=lambda: wait_until(asked.exists) and _thread.interrupt_main()).start()
+    status, summary = solve(OVERLOADED, "--solver", "highs", "--time-limit", 600 if ctrl_c else 1)
+    assert (status, summary["interrupted"]) == (0, ctrl_c)
+    assert summary["admitted"] > 0 and time.monotonic() - start < 30
+    assert set(psutil.Process().children()) <= set(before)
+
+
 @needs_cbc
-def test_another_solver_is_ended_when_the_search_is_stopped():
+def test_a_solver_that_is_a_program_is_stopped():
     scenario, budget = random_scenario(1, requests=100, nodes=20, tiers=1, load=0.75), Budget()
     problem = whole_problem(scenario.topology, scenario.requests)
-    threading.Timer(0.3, budget.stop).start()
-    assert run_other(problem, problem.variables(), "PULP_CBC_CMD", budget).values is None
-    assert not [child for child in psutil.Process().children() if "cbc" in child.name()]
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(run_other, problem, problem.variables(), "PULP_CBC_CMD", budget)
+        try:
+            cbc = wait_until(
+                lambda: [each for each in psutil.Process().children(True) if "cbc" in each.name()]
+            )
+        finally:
+            budget.stop()
+    assert asking.result().values is None
+    wait_until(lambda: all_ended(cbc))

@@ -13,6 +13,7 @@ NAMES = (
     "offloading",
     "fdqn_speed",
     "whales",
+    "planners",
     "compare",
     "sweep",
     "traces",

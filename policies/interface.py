@@ -1,4 +1,4 @@
-"""What a policy is. Only `place` is required: a plain function will do."""
+"""What a policy is. Only `place` is required, or for a planner `plan`: a plain function will do."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ from scenarios.view import Nodes
 _BEHIND: WeakKeyDictionary[Topology, Topology] = WeakKeyDictionary()
 
 
+def _ignore(point: Mapping[str, float]) -> None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """All that a policy may know before a run. The requests are the training requests."""
@@ -24,7 +27,7 @@ class Task:
     seed: int
     horizon: int | None = None
     """How many requests the run will have, if that is known. Nothing else about them is."""
-    report: Callable[[Mapping[str, float]], None] = lambda point: None
+    report: Callable[[Mapping[str, float]], None] = _ignore
     """Call it after each round of training with a point of the learning curve, such as `{"score": 3.2}`."""
 
     def __post_init__(self) -> None:

@@ -26,7 +26,7 @@ def entry_points() -> dict[str, str]:
 
 
 def split(spec: str) -> tuple[str, str]:
-    """The file or module, and the name in it. A bare `file.py` means its `place`."""
+    """The file or module, and the name in it. A bare `file.py` means its `place`, or else its `plan`."""
     where, _, name = spec.rpartition(":")
     return (spec, "place") if spec.endswith(".py") else (where, name)
 
@@ -78,6 +78,8 @@ def find(spec: str) -> Any:
             raise InputError(f"policy {spec}: there is no module named '{error.name}'") from None
         failure = blame(error, f"while {where} was imported")
         raise failure from failure.__cause__
+    if spec == where and not hasattr(module, name) and hasattr(module, "plan"):
+        name = "plan"
     if not hasattr(module, name):
         public = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise InputError(f"policy {spec}: {where} defines no '{name}'; {suggest(name, public)}")

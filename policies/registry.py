@@ -11,7 +11,6 @@ from scenarios.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from policies.interface import Policy
-    from scenarios.model import Scenario
 
 BUILT_IN = {
     "fdqn": "fdqn:FDQN",
@@ -31,13 +30,22 @@ BUILT_IN = {
     "all-edge": "rules.offloading:AllEdge",
     "all-cloud": "rules.offloading:AllCloud",
     "priced": "pricing.priced:Priced",
-    "optimal": "planners.optimal:Optimal",
+    "min-min": "planners.batches:MinMin",
+    "max-min": "planners.batches:MaxMin",
+    "hill-climbing": "planners.searches:HillClimbing",
+    "tabu": "planners.searches:Tabu",
+    "optimal": "planners.optimal:optimal",
 }
 
 
 @dataclass(frozen=True)
 class _Function:
     place: Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class _PlanningFunction:
+    plan: Callable[..., Any]
 
 
 def target_of(name: str) -> str | None:
@@ -78,29 +86,32 @@ def name_of(spec: Any) -> str:
     return str(getattr(spec, "name", None) or getattr(spec, "__name__", type(spec).__name__))
 
 
-def make_policy(
-    spec: Any, scenario: "Scenario | None" = None, settings: Mapping[str, Any] | None = None
-) -> "Policy":
+def is_planner(policy: Any) -> bool:
+    """Whether it has `plan` in place of `place`. Beside `place`, a method of that name is the user's own."""
+    return not hasattr(policy, "place") and callable(getattr(policy, "plan", None))
+
+
+def make_policy(spec: Any, settings: Mapping[str, Any] | None = None) -> "Policy":
     """An untrained policy, with `settings` as its keyword arguments."""
     from scenarios.episode import blame
 
     name, target, given = name_of(spec), resolve(spec), dict(settings or {})
-    if hasattr(target, "place") and not inspect.isclass(target):
+    has_method = hasattr(target, "place") or is_planner(target)
+    if has_method and not inspect.isclass(target):
         refuse_settings(name, target, given)
         return target
-    if not (hasattr(target, "place") if inspect.isclass(target) else callable(target)):
+    if not (has_method if inspect.isclass(target) else callable(target)):
         raise InputError(
-            f"policy {name}: expected a function, or a class with a method place(request, nodes)"
+            f"policy {name}: expected a function, or a class with a method place(request, nodes) "
+            "or plan(problem)"
         )
     if not inspect.isclass(target):
-        _check_call(name, target, ("request", "nodes"), given)
-        return _Function(functools.partial(target, **given) if given else target)
-    arguments = (scenario,) if getattr(target, "needs_scenario", False) else ()
-    if arguments and scenario is None:
-        raise InputError(f"policy {name}: it replays a scenario's plan, and here there is no scenario")
-    _check_call(name, target, arguments, given)
+        plans, function = _plans(target), functools.partial(target, **given) if given else target
+        _check_call(name, target, ("problem",) if plans else ("request", "nodes"), given)
+        return cast("Policy", _PlanningFunction(function)) if plans else _Function(function)
+    _check_call(name, target, (), given)
     try:
-        return cast("Policy", target(*arguments, **given))
+        return cast("Policy", target(**given))
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -133,6 +144,14 @@ def refuse_settings(name: str, made: Any, settings: Mapping[str, Any]) -> None:
         )
 
 
+def _plans(function: Callable[..., Any]) -> bool:
+    """A planner's first parameter is called `problem`, or else it is called `plan` and needs just one."""
+    parameters = inspect.signature(function).parameters
+    needed = [each for each in parameters.values() if each.default is each.empty]
+    named = getattr(function, "__name__", "") == "plan" and len(needed) == 1
+    return list(parameters)[1:2] != ["nodes"] and (list(parameters)[:1] == ["problem"] or named)
+
+
 def _check_call(
     name: str, target: Callable[..., Any], arguments: tuple[Any, ...], given: dict[str, Any]
 ) -> None:
@@ -145,5 +164,5 @@ def _check_call(
     try:
         signature.bind(*arguments, **given)
     except TypeError as error:
-        expected = "" if inspect.isclass(target) else "; it is called as place(request, nodes)"
+        expected = "; it is called as place(request, nodes), or as plan(problem)" if arguments else ""
         raise InputError(f"policy {name}: {error}{expected}") from None

@@ -14,6 +14,7 @@ SAYS = {
     "my_learner.py": "Tuned",
     "own_data/scenario.yaml": "6 instances drawn",
     "own_generator.yaml": "greedy",
+    "ga_planner.py": "(offline) on",
     "sweep.yaml": "requests.skew",
     "notebook.py": "best-fit",
     "sb3_agent.py": "MaskablePPO",

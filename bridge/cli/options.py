@@ -48,7 +48,7 @@ def add_timeout(parser: argparse.ArgumentParser) -> None:
         type=seconds,
         default=DEFAULT_TIMEOUT,
         metavar="S",
-        help=f"stop if the policy takes this long to start or to decide; default: {DEFAULT_TIMEOUT:g}",
+        help=f"stop if the policy takes this long to start, plan or decide; default: {DEFAULT_TIMEOUT:g}",
     )
 
 

@@ -19,7 +19,7 @@ from bridge.runs.pools import worker_pool
 from bridge.runs.prepared import learns
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, in_session
-from policies.registry import make_policy
+from policies.registry import is_planner, make_policy
 from scenarios.errors import InputError, RunError
 from scenarios.files.validation import validated
 from scenarios.files.writing import write_csv, write_json
@@ -66,6 +66,10 @@ class _Simulation:
     def _serve(self, site: Site, session: Session, done: Done[Results]) -> None:
         with seeded(0, "make"):
             policy = make_policy(session.spec)
+        if is_planner(policy):
+            raise InputError(
+                f"policy {self.choice.name}: it plans a scenario's requests, and an application has none"
+            )
         if learns(policy) or getattr(policy, "needs_training_requests", False):
             raise InputError(
                 f"policy {self.choice.name}: it learns from a scenario's requests, and an application has "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bridge.report import figures, run_figures
 from bridge.report.page import Section, write_page
-from bridge.report.tables import Grid, means_grid
+from bridge.report.tables import Grid, means_grid, shown_name
 from bridge.studies.study import Entry, Study
 
 _TIMES = ["response_time_mean", "response_time_p50", "response_time_p95", "response_time_p99"]
@@ -25,7 +25,7 @@ def write_report(
 ) -> None:
     first, by_policy = study.experiment.first, dict[str, list[Entry]]()
     for entry in study.finished:
-        by_policy.setdefault(entry.policy, []).append(entry)
+        by_policy.setdefault(shown_name(entry.run.summary), []).append(entry)
     times = {
         name: np.concatenate([each.run.played.timing.response_time for each in entries if each.run.played])
         for name, entries in by_policy.items()
@@ -35,7 +35,9 @@ def write_report(
     }
     shown = study.finished[0].point
     on_one_seed = {
-        each.policy: each.run.played for each in study.finished if each.point is shown and each.run.played
+        shown_name(each.run.summary): each.run.played
+        for each in study.finished
+        if each.point is shown and each.run.played
     }
     curves = {name: seeds for name, seeds in curves.items() if seeds}
     objective, summaries = first.objective, [each.run.summary for each in study.finished]

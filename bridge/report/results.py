@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bridge.report import text
-from bridge.report.tables import Grid, differences_grid, headline_columns, means_grid, own_metrics, remarks
+from bridge.report.tables import (
+    Grid,
+    differences_grid,
+    headline_columns,
+    means_grid,
+    own_metrics,
+    remarks,
+    shown_name,
+)
 from bridge.runs.record import folder_name, recording
 from bridge.runs.session import write_files
 from bridge.studies.study import Study
@@ -84,6 +92,11 @@ class Result(ABC):
             "failure": [describe(each.error) for each in failed if each.error],
         }
 
+    def _shown(self, table: "pd.DataFrame") -> "pd.DataFrame":
+        """With the policies named as a reader sees them."""
+        names = {row["policy"]: shown_name(row) for row in self.rows}
+        return table.assign(**{key: table[key].map(names) for key in ("policy", "baseline") if key in table})
+
     def _remarks(self, same_traffic: bool) -> list[str]:
         missing = self.experiment.size - len(self.rows)
         incomplete = f"INCOMPLETE: {missing:,} cells failed and are left out; failed.csv lists them."
@@ -149,10 +162,11 @@ class Comparison(Result):
         return f"{first.name}: {size}, {seeds}, engine {self.experiment.engine}"
 
     def grids(self) -> dict[str, Grid]:
-        objective, policies = self.experiment.first.objective, self.summary["policy"].unique()
-        grids = {"headline": means_grid(self.means, ["policy"], headline_columns(objective, self.rows))}
+        objective, means = self.experiment.first.objective, self._shown(self.means)
+        policies = means["policy"].unique()
+        grids = {"headline": means_grid(means, ["policy"], headline_columns(objective, self.rows))}
         if self.experiment.seeds > 1 and len(policies) > 1:
-            grids["differences"] = differences_grid(self.differences, policies[0], objective)
+            grids["differences"] = differences_grid(self._shown(self.differences), policies[0], objective)
         return grids
 
     def remarks(self) -> list[str]:
@@ -176,7 +190,7 @@ class Comparison(Result):
             entry.run.write(scenario, stage / "runs" / folder_name(entry.policy) / f"seed-{scenario.seed}")
         for name in ("summary", "means", "differences"):
             write_csv(stage / f"{name}.csv", getattr(self, name))
-        write_report(self.study, self.title, self.means, self.grids(), self.remarks(), stage)
+        write_report(self.study, self.title, self._shown(self.means), self.grids(), self.remarks(), stage)
 
 
 class SweepResult(Result):
@@ -225,7 +239,7 @@ class SweepResult(Result):
             chart = self.experiment.charts[name]
             columns = [*(metric for metric in chart.plot if metric not in gaps), *gaps]
             heading = chart.title or f"By {', '.join(chart.axes)}"
-            grids[name] = heading, means_grid(means, [*chart.axes, "policy"], columns)
+            grids[name] = heading, means_grid(self._shown(means), [*chart.axes, "policy"], columns)
         return grids
 
     def _write(self, stage: Path) -> None:
@@ -234,7 +248,8 @@ class SweepResult(Result):
         names = dict.fromkeys(name for row in self.rows for name in row)
         write_csv(stage / "summary.csv", {name: [row.get(name) for row in self.rows] for name in names})
         write_csv(stage / "means.csv", self.means)
-        write_report(self.study, self.title, self._means, self._grids(), self._remarks(False), stage)
+        means = {name: self._shown(each) for name, each in self._means.items()}
+        write_report(self.study, self.title, means, self._grids(), self._remarks(False), stage)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,11 @@ def own_metrics(run: Mapping[str, Any]) -> list[str]:
     return (names := list(run))[names.index("training_time") + 1 :]
 
 
+def shown_name(run: Mapping[str, Any]) -> str:
+    """How tables and figures name a run's policy."""
+    return f"{run['policy']} (offline)" if run["offline"] else run["policy"]
+
+
 def means_grid(means: "pd.DataFrame", keys: Sequence[str], metrics: Sequence[str]) -> Grid:
     rows = []
     for group, part in means.groupby(list(keys), sort=False):
@@ -84,6 +89,8 @@ def remarks(
         said.append(f"± is the 95% interval over {seeds} seeds.")
     if seeds > 1 and same_traffic:
         said.append("The requests are fixed, so the intervals cover only the policies' own randomness.")
+    if any(run["offline"] for run in runs):
+        said.append("An offline policy planned with every request known in advance, as no gateway could.")
     if in_sample := dict.fromkeys(run["policy"] for run in runs if run["in_sample"]):
         said.append(f"In-sample: {', '.join(in_sample)} saw graded requests beforehand; train on others.")
     if unknown := dict.fromkeys(run["policy"] for run in runs if run["in_sample"] is None):

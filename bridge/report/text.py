@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bridge.report.quantities import quantity
-from bridge.report.tables import Grid, headline_columns, remarks
+from bridge.report.tables import Grid, headline_columns, remarks, shown_name
 from scenarios.model import Objective, Scenario
 from scenarios.simulation.metrics import REASONS
 from scenarios.sources.table2 import tier_loads
@@ -48,7 +48,7 @@ def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
         ]
         for name in metrics
     ]
-    title = f"{summary['policy']} on {summary['scenario']}, seed {summary['seed']}"
+    title = f"{shown_name(summary)} on {summary['scenario']}, seed {summary['seed']}"
     table = aligned(Grid(["engine", summary["engine"]], rows))
     return f"{title}\n\n{table}\n\n{wrapped(remarks([summary], objective, 1, False))}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,13 +13,14 @@ from bridge.runs.choice import Choice
 from bridge.runs.engines import await_gradle
 from bridge.runs.host import Done, Host, Site
 from bridge.runs.ownmetrics import own_metrics
+from bridge.runs.planning import planned
 from bridge.runs.prepared import Prepared, call, get_ready, make
 from bridge.runs.run import Run
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, files_in, in_session
 from policies.interface import Task
 from policies.learning.learner import Learner
-from policies.registry import hook
+from policies.registry import hook, is_planner
 from scenarios.episode import Player
 from scenarios.errors import PolicyError, RunError
 from scenarios.model import Scenario
@@ -86,11 +87,15 @@ class Cell:
                 # Ours may compile or solve in `start`, which a timeout for decisions should not cut short.
                 with nullcontext() if choice.is_ours else pulse.timing("in start"):
                     call(prepared.policy, "start", task)
-            pulse.begin(f"{choice.name} on {engine.name}", len(scenario.requests))
-            player = Player(
-                scenario.topology, scenario.requests, prepared.policy.place, pulse.meter, finished
+            run.offline = is_planner(prepared.policy)
+            place, planning_time = (
+                planned(prepared.policy, choice, scenario, pulse)
+                if run.offline
+                else (prepared.policy.place, 0)
             )
-            played = player.play(engine)
+            pulse.begin(f"{choice.name} on {engine.name}", len(scenario.requests))
+            played = Player(scenario.topology, scenario.requests, place, pulse.meter, finished).play(engine)
+            played = replace(played, thinking_time=played.thinking_time + planning_time)
         run.played, run.in_sample = played, _in_sample(prepared, scenario, "looked" in vars(task))
         if measure:
             try:
@@ -133,6 +138,8 @@ class Check:
 
 
 def _hooks(policy: Any) -> tuple[Any, Any]:
+    if is_planner(policy):
+        hook(policy, "plan", "problem")
     return hook(policy, "finished", "request", "result"), hook(policy, "metrics", "result")
 
 

@@ -86,7 +86,7 @@ def make(name: str, spec: Any, settings: Mapping[str, Any], scenario: Scenario) 
         )
         return replace(spec, name=name)
     with seeded(scenario.seed, "make"):
-        prepared = Prepared(name, make_policy(spec, scenario, settings), settings)
+        prepared = Prepared(name, make_policy(spec, settings), settings)
     policy = prepared.policy
     if (
         learns(policy) or getattr(policy, "needs_training_requests", False)
@@ -124,10 +124,10 @@ def learns(policy: Any) -> bool:
     return callable(method) and not (getattr(method, "__module__", None) or "").startswith("torch.")
 
 
-def call(policy: Any, method: str, argument: Any) -> None:
+def call(policy: Any, method: str, argument: Any) -> Any:
     """Call one of a policy's methods, and put down to the policy whatever unforeseen it raises."""
     try:
-        getattr(policy, method)(argument)
+        return getattr(policy, method)(argument)
     except (InputError, RunError, MemoryError):
         raise
     except (Exception, SystemExit) as error:

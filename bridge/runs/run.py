@@ -27,6 +27,7 @@ class Run:
     own: dict[str, float] = field(default_factory=dict)  # what the policy's `metrics` gave
     training_time: float = 0.0
     in_sample: bool | None = None
+    offline: bool = False  # a planner's, which saw every request in advance
     engine: str = ""
     ifogsim: str | None = None  # its version
 
@@ -47,6 +48,7 @@ class Run:
             "engine": self.engine,
             "scenario": scenario.name,
             "in_sample": self.in_sample,
+            "offline": self.offline,
             **{key: measured[key] for key in ("requests", "admitted", "unfinished", "cost")},
             **gaps,
             **measured,

@@ -112,4 +112,11 @@ def _identity(spelling: str, folder: Path) -> tuple[str, str]:
     """The file and the name in it that a spelling stands for."""
     where, name = plugins.split((target_of(spelling) or spelling).replace("\\", "/"))
     file = folder / Path(where).expanduser() if where.endswith(".py") else plugins.module_file(where, folder)
+    if (
+        file
+        and spelling.endswith(".py")
+        and plugins.defines(file, "plan")
+        and not plugins.defines(file, name)
+    ):
+        name = "plan"
     return os.path.normcase(os.path.realpath(file)) if file else where, name

@@ -1,28 +1,11 @@
-"""The solver's plan, replayed. It knows every request in advance, so it is a reference and no real policy."""
-
-from functools import cached_property
+"""The solver's plan. It is the reference for all others, so it sees what a scenario hides from them."""
 
 from milp.gaps import reference
-from milp.optimum import Solution
-from policies.interface import Task
-from scenarios.model import UNPLACED, Scenario
-from scenarios.request import Request
-from scenarios.view import Nodes
+from policies.interface import world_of
+from policies.planners.problem import Problem
+from scenarios.model import Ints, Scenario
 
 
-class Optimal:
-    needs_scenario = True
-
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-
-    @cached_property
-    def solution(self) -> Solution:
-        return reference(self._scenario)
-
-    def start(self, task: Task) -> None:
-        self.solution  # noqa: B018 - solved now, so that it does not count as thinking time
-
-    def place(self, request: Request, nodes: Nodes) -> int | None:
-        node = int(self.solution.plan[request.row])
-        return None if node == UNPLACED else node
+def optimal(problem: Problem) -> Ints:
+    world, requests = world_of(problem.task), problem.requests
+    return reference(Scenario("optimal", problem.seed, problem.objective, world, requests, requests)).plan

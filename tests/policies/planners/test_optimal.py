@@ -3,16 +3,19 @@ import json
 import pytest
 
 from benchmarks.families import family
+from milp.gaps import reference
 from milp.optimum import optimise
-from policies.planners.optimal import Optimal
+from policies.planners.optimal import optimal
+from policies.planners.problem import Problem
 from scenarios.loading import load_scenario
-from tests.helpers import fogbridge, play, random_scenario
+from tests.helpers import fogbridge, random_scenario
+from tests.policies.planners.support import played
 
 
 @pytest.mark.parametrize("leases", [False, True])
 def test_replays_the_solvers_optimum_whatever_the_order_of_arrival(leases):
     scenario = random_scenario(5, requests=16, load=1.5, leases=leases)
-    booking = play(scenario, Optimal(scenario).place).booking
+    booking = played(scenario, optimal(Problem(scenario))).booking
     solution = optimise(scenario.topology, scenario.requests)
     assert booking.admitted == solution.admitted < 16
     assert booking.cost == pytest.approx(solution.cost, rel=1e-6)
@@ -20,9 +23,9 @@ def test_replays_the_solvers_optimum_whatever_the_order_of_arrival(leases):
 
 def test_small_is_replayed_at_its_proven_optimum():
     scenario = load_scenario("small")
-    policy = Optimal(scenario)
-    assert policy.solution.status == "optimal"
-    assert play(scenario, policy.place).booking.cost == policy.solution.cost
+    solution = reference(scenario)
+    assert solution.status == "optimal"
+    assert played(scenario, optimal(Problem(scenario))).booking.cost == solution.cost
 
 
 @pytest.mark.ifogsim
@@ -35,8 +38,8 @@ def test_ifogsim_reproduces_the_solvers_cost(tmp_path):
 
 def test_a_large_plan_is_replayed_whole_from_the_cache_too():
     scenario = family("overload", 2000, seed=4)
-    solved, recalled = Optimal(scenario), Optimal(scenario)
-    booking = play(scenario, recalled.place).booking
-    assert (booking.plan == solved.solution.plan).all()
-    assert booking.cost == solved.solution.cost
-    assert recalled.solution.cost_bound == solved.solution.cost_bound
+    solved = reference(scenario)
+    booking = played(scenario, optimal(Problem(scenario))).booking
+    assert (booking.plan == solved.plan).all()
+    assert booking.cost == solved.cost
+    assert reference(scenario).cost_bound == solved.cost_bound

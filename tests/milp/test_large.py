@@ -63,9 +63,9 @@ def test_bounds_bracket_exhaustive_search_whenever_time_runs_out(seed, load, lea
 
 @pytest.mark.parametrize(("name", "load"), [("hot", 0.9), ("overload", 1.25), ("leases", 0.7)])
 def test_a_sample_comes_close_to_the_whole_table(name, load):
-    scenario = one_tier(name, 1000, 10, load)
+    scenario = one_tier(name, 2000, 20, load)
     (group,) = split(scenario.topology, scenario.requests)
-    whole, sampled = narrowed(group), narrowed(replace(group, most_cells=8000))
+    whole, sampled = narrowed(group), narrowed(replace(group, most_cells=30_000))
     assert "cost" not in vars(sampled.group)
     assert whole.best.admitted <= sampled.admitted_bound <= 1.01 * sampled.best.admitted
     assert sampled.best.cost <= 1.1 * sampled.cost_bound

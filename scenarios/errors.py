@@ -5,6 +5,9 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable
 
+WARNING = "WARNING: "
+"""It starts a note without which results would mislead, and which is therefore shown beside them too."""
+
 
 class InputError(ValueError):
     """A mistake in the user's input. The message names the file, the place and the cause."""

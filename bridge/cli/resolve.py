@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     scenario = scenario_from(args)
 
-    from bridge.report.text import scenario_table
+    from bridge.report.loads import scenario_table
     from scenarios.results.folder import RESOLVED, ResultFolder, other_scenario
 
     print(scenario_table(scenario))

@@ -100,8 +100,10 @@ class Result(ABC):
     def _remarks(self, same_traffic: bool) -> list[str]:
         missing = self.experiment.size - len(self.rows)
         incomplete = f"INCOMPLETE: {missing:,} cells failed and are left out; failed.csv lists them."
-        return [incomplete] * bool(missing) + remarks(
-            self.rows, self.experiment.first.objective, self.experiment.seeds, same_traffic
+        return (
+            [incomplete] * bool(missing)
+            + self.study.warnings
+            + remarks(self.rows, self.experiment.first.objective, self.experiment.seeds, same_traffic)
         )
 
 
@@ -127,7 +129,8 @@ class RunResult(Result):
         return _frame(self.study.entries[0].run.curve)
 
     def text(self) -> str:
-        return text.run_table(self.rows[0], self.experiment.first.objective)
+        table = text.run_table(self.rows[0], self.experiment.first.objective)
+        return f"{table}\n\n{text.wrapped(self.study.warnings)}".rstrip()
 
     @property
     def _played(self) -> Any:

@@ -4,13 +4,11 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from bridge.report.quantities import quantity
 from bridge.report.tables import Grid, headline_columns, remarks, shown_name
-from scenarios.model import Objective, Scenario
+from scenarios.errors import WARNING
+from scenarios.model import Objective
 from scenarios.simulation.metrics import REASONS
-from scenarios.sources.table2 import tier_loads
 
 
 def aligned(grid: Grid) -> str:
@@ -26,7 +24,11 @@ def aligned(grid: Grid) -> str:
 
 
 def wrapped(sentences: Iterable[str]) -> str:
-    return textwrap.fill(" ".join(sentences), 100)
+    """One paragraph, and then each warning in its own."""
+    said = list(sentences)
+    warnings = [each for each in said if each.startswith(WARNING)]
+    paragraphs = [" ".join(each for each in said if each not in warnings), *warnings]
+    return "\n\n".join(textwrap.fill(each, 100) for each in paragraphs if each)
 
 
 def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
@@ -51,18 +53,3 @@ def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
     title = f"{shown_name(summary)} on {summary['scenario']}, seed {summary['seed']}"
     table = aligned(Grid(["engine", summary["engine"]], rows))
     return f"{title}\n\n{table}\n\n{wrapped(remarks([summary], objective, 1, False))}"
-
-
-def scenario_table(scenario: Scenario) -> str:
-    topology, requests = scenario.topology, scenario.requests
-    nodes = {name: getattr(topology, name) for name in ("tier", *topology.resources)}
-    loads = tier_loads(nodes, vars(requests), topology.tiers).round(20)
-    counts = (np.bincount(table.tier, minlength=len(topology.tiers)) for table in (topology, requests))
-    rows = [
-        [tier, f"{count:,}", f"{asked:,}", *(f"{each:.3g}" for each in load)]
-        for tier, count, asked, *load in zip(topology.tiers, *counts, *loads, strict=True)
-    ]
-    training = "none (in-sample)" if scenario.in_sample else f"{len(scenario.training_requests):,}"
-    title = f"{scenario.name}: seed {scenario.seed}, gateways {len(topology.gateways):,}, training {training}"
-    header = ["tier", "nodes", "requests", *(f"{name} load" for name in topology.resources)]
-    return f"{title}\n\n{aligned(Grid(header, rows))}"

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -19,6 +20,7 @@ from scenarios.errors import InputError
 from scenarios.loading import load_scenario
 from scenarios.model import Scenario
 from scenarios.results.provenance import FILE, Provenance
+from scenarios.sources.checks import NOT_THE_TRACES
 
 _STOCK = "ifogsim-stock"
 
@@ -35,9 +37,10 @@ def read_experiment(folder: Path, record: Provenance) -> Experiment:
     saved = read_saved(folder, record)
     choices = {name: _choice(folder, name, policy) for name, policy in saved.policies.items()}
     start = 0 if record.version == 1 else None  # then, time started at 0 and not at the first arrival
+    warnings = tuple(note for note in record.notes if note.endswith(NOT_THE_TRACES))
     points = [
         Point(
-            functools.partial(_load, folder, each, start),
+            functools.partial(_load, folder, each, start, warnings),
             each.policies,
             each.replicate,
             each.sweep,
@@ -108,10 +111,14 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
     return None
 
 
-def _load(folder: Path, point: SavedPoint, start: float | None = None) -> Scenario:
+def _load(
+    folder: Path, point: SavedPoint, start: float | None = None, warnings: tuple[str, ...] = ()
+) -> Scenario:
+    """With the `warnings` that its tables alone would not give."""
     if point.scenario is None:
         raise InputError(f"{folder}: holds no resolved scenario for {point.labels}")
-    return load_scenario(folder / point.scenario, overrides=None if start is None else {"start": start})
+    scenario = load_scenario(folder / point.scenario, overrides=None if start is None else {"start": start})
+    return replace(scenario, notes=(*scenario.notes, *warnings))
 
 
 def _choice(folder: Path, name: str, saved: SavedPolicy) -> Choice:

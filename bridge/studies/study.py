@@ -1,5 +1,6 @@
 """Running an experiment's cells, skipping those that are finished, and gathering their results."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,7 @@ from bridge.runs.run import Run
 from bridge.studies.dispatch import Dispatcher
 from bridge.studies.store import CellStore, key_of
 from policies.registry import BUILT_IN
-from scenarios.errors import InputError, describe, suggest
+from scenarios.errors import WARNING, InputError, describe, suggest
 from scenarios.model import Scenario
 from scenarios.results.export import scenario_file, write_scenario
 from scenarios.results.folder import RESOLVED, ResultFolder
@@ -146,6 +147,15 @@ class Study:
         self.inputs |= scenario.inputs
         self._take_notes(scenario, None if point.replicate else progress)  # seeds only change the counts
         return scenario
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of those that differ only in their figures, as from seed to seed, the first."""
+        first: dict[str, str] = {}
+        for note in self.notes:
+            if note.startswith(WARNING):
+                first.setdefault(re.sub(r"\(.*?\)|[\d,.]+", "", note), note)
+        return list(first.values())
 
     def _take_notes(self, scenario: Scenario, progress: Progress | None) -> None:
         for note in scenario.notes:

@@ -43,6 +43,12 @@ def one_of(known: Mapping[str, int]) -> Callable[[str], int]:
     return code_of
 
 
+class BadCells(InputError):
+    """A fault of single rows, which a trace can do without. The message is about the first."""
+
+    rows: Bools
+
+
 @dataclass
 class Cells:
     source: str
@@ -67,7 +73,7 @@ class Cells:
     def refuse(self, bad: Bools, column: str, cause: str) -> None:
         """Raise for the first bad row, if there is one."""
         if bad.any():
-            raise self.error(int(bad.argmax()), column, cause)
+            raise _of_rows(str(self.error(int(bad.argmax()), column, cause)), bad)
 
     def learn_decimals(self, numeric: Collection[str]) -> None:
         """Show the file's decimal mark all the numbers, before any one column is read."""
@@ -103,8 +109,9 @@ class Cells:
         cleaned = {cell: label(cell) for cell in dict.fromkeys(cells)}
         for cell, name in cleaned.items():
             if not name and not blank:
-                raise InputError(f"{self.place(cells.index(cell))}: {column} is empty")
-            if any(unicodedata.category(letter) == "Cc" for letter in name):
+                bad = np.array([not cleaned[each] for each in cells])
+                raise _of_rows(f"{self.place(cells.index(cell))}: {column} is empty", bad)
+            if not name.isprintable() and any(unicodedata.category(letter) == "Cc" for letter in name):
                 raise self.error(cells.index(cell), column, "holds a line break or other control character")
         return list(map(cleaned.__getitem__, cells))
 
@@ -118,6 +125,12 @@ class Cells:
                 raise self.error(names.index(name), column, str(cause)) from None
         return np.fromiter(map(code.__getitem__, names), np.int64, len(names))
 
+    def translated(self, column: str, translate: Callable[[str], str], *, blank: bool = False) -> np.ndarray:
+        """A column of names, as others. `translate` raises ValueError with the cause."""
+        others: dict[str, int] = {}
+        codes = self.codes(column, lambda name: others.setdefault(translate(name), len(others)), blank=blank)
+        return np.array(list(others))[codes]
+
     def either(self, column: str) -> np.ndarray:
         """A column that may hold numbers or text, read as both. Only the whole table can tell which."""
         both = np.zeros(len(self), [("text", object), ("number", float), ("is_number", bool)])
@@ -127,11 +140,20 @@ class Cells:
         return both
 
     def _parse(self, row: int, column: str) -> float:
+        """NaN for what is no number at all."""
+        if (cell := self.columns[column][row]).startswith("="):
+            raise self.error(row, column, "is a formula with no saved value; save it from Excel")
         try:
-            return self.decimals.parse(self.columns[column][row])
+            text = self.decimals.plain(cell)
         except ValueError as cause:
-            if self.columns[column][row].startswith("="):
-                raise self.error(
-                    row, column, "is a formula with no saved value; save it from Excel"
-                ) from None
             raise self.error(row, column, str(cause)) from None
+        try:
+            return float(text)
+        except ValueError:
+            return np.nan
+
+
+def _of_rows(message: str, rows: Bools) -> BadCells:
+    error = BadCells(message)
+    error.rows = rows
+    return error

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(\D|$))")
+_FIGURES = re.compile(r"(?!\s*\d\d?\.\d\d?\.\d)[-+\u2212\d.,'\u2019\s]*([eE][-+]?\d+\s*)?")  # and no date
 _OTHER = {".": ",", ",": "."}
 _USUAL = {",": ".", ";": ","}
 
@@ -25,7 +26,10 @@ class Decimals:
         return self._mark or _USUAL.get(self._delimiter, ".")
 
     def parse(self, cell: str) -> float:
-        """The cell's number. A ValueError gives the cause if it has none, or might have either of two."""
+        return float(self.plain(cell))
+
+    def plain(self, cell: str) -> str:
+        """With a decimal point and no grouping. A ValueError gives the cause if it might be either of two."""
         text = _SPACED.sub("", cell.strip()).replace("\u2212", "-")
         mark, other = self.mark, _OTHER[self.mark]
         if other in text:
@@ -37,16 +41,13 @@ class Decimals:
                 if not (_evident_mark(text) or grouping_is_usual):
                     raise ValueError(f"is ambiguous: '{other}' may group thousands or be a decimal mark")
                 text = text.replace(whole, whole.replace(other, ""), 1)
-        try:
-            return float(text.replace(mark, "."))
-        except ValueError:
-            raise ValueError("is not a number") from None
+        return text.replace(mark, ".")
 
 
 def _evident_mark(cell: str) -> str | None:
     """The decimal mark that a cell proves. `1,234` proves nothing; `0,5` and `1.234.567` prove a comma."""
     last = max(cell.rfind("."), cell.rfind(","))
-    if last < 0:
+    if last < 0 or not _FIGURES.fullmatch(cell):
         return None
     mark = cell[last]
     if not _GROUPED[mark].fullmatch(cell.strip()):

@@ -1,6 +1,6 @@
 """A table in a CSV file or a workbook, streamed as chunks of cells under their headings."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +16,8 @@ from scenarios.files.workbook import Sheet, find_sheet, is_workbook, sheet_rows
 CHUNK = 2_000
 Mapped = Mapping[str, str | int]
 """For each of our columns, the file's: its heading, or its position from 1."""
+Skip = Callable[[InputError], None]
+"""Is told of a row that has too many cells, which is then left out and not refused."""
 
 
 @dataclass
@@ -59,7 +61,11 @@ class Grid:
 
 
 def read_chunks(
-    path: Path, expected: Collection[str], mapped: Mapped | None = None, sheet: Sheet = None
+    path: Path,
+    expected: Collection[str],
+    mapped: Mapped | None = None,
+    sheet: Sheet = None,
+    skip: Skip | None = None,
 ) -> Iterator[Cells]:
     """The rows that are not blank, some at a time.
 
@@ -80,7 +86,9 @@ def read_chunks(
     titles = next(rows)[1] if headed else []
     if not headed or grid.delimiter is None:
         titles += [""] * (max(map(len, grid.first[start:])) - len(titles))
-    yield from _chunks(grid, rows, _by_heading(titles, grid.place(start + 1), bool(positions)), not positions)
+    yield from _chunks(
+        grid, rows, _by_heading(titles, grid.place(start + 1), bool(positions)), not positions, skip
+    )
 
 
 def _by_heading(titles: list[str], place: str, may_repeat: bool) -> dict[str, str]:
@@ -96,7 +104,9 @@ def _by_heading(titles: list[str], place: str, may_repeat: bool) -> dict[str, st
     return named
 
 
-def _chunks(grid: Grid, numbered: Rows, titles: dict[str, str], strict: bool) -> Iterator[Cells]:
+def _chunks(
+    grid: Grid, numbered: Rows, titles: dict[str, str], strict: bool, skip: Skip | None
+) -> Iterator[Cells]:
     width, decimals = len(titles), grid.decimals()
 
     def cells_of(rows: list[list[str]], numbers: list[int]) -> Cells:
@@ -112,7 +122,13 @@ def _chunks(grid: Grid, numbered: Rows, titles: dict[str, str], strict: bool) ->
         if len(row) != width or not row[0].strip():
             if not "".join(row).strip():
                 continue
-            row = _to_width(row, width, grid.place(number))
+            try:
+                row = _to_width(row, width, grid.place(number))
+            except InputError as error:
+                if not skip:
+                    raise
+                skip(error)
+                continue
         rows.append(row)
         numbers.append(number)
         if len(rows) == CHUNK:

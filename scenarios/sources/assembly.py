@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from scenarios.errors import InputError
+from scenarios.files.times import CLOCK
 from scenarios.model import Bools, Floats, Objective, Requests, Table, Topology, limits
 from scenarios.model.conditions import Conditions
 from scenarios.model.network import Links, Routes
@@ -59,12 +60,13 @@ def assemble(draft: Draft, reader: Reader) -> tuple[Topology, list[Requests]]:
     requests = [_requests(table, codes, spec.extra) for table in tables]
     extra = take_extra(nodes, spec.extra)
     _check_extra(reader, extra, requests)
-    if spec.start is not None and spec.start > (first := requests[0].arrival.min()):
-        raise InputError(f"{reader.place('start')}: {spec.start:g} is after the first arrival, at {first:g}")
+    start = 0.0 if reader.is_rebased and (spec.start or 0) >= CLOCK else spec.start
+    if start is not None and start > (first := requests[0].arrival.min()):
+        raise InputError(f"{reader.place('start')}: {start:g} is after the first arrival, at {first:g}")
     conditions = Conditions(
         Objective(spec.objective),
         spec.overdue == "drop",
-        spec.start,
+        start,
         spec.view.delay,
         tuple(set(spec.view.hide)),
     )
@@ -161,6 +163,8 @@ def _network(
 
 def _is_version_1(draft: Draft, reader: Reader) -> bool:
     """In version 1, a node with a gateway's name is as far from it as any other."""
+    if draft.links and reader.spec.links is None:  # a tree of sites, whose gateways are nodes
+        return False
     if (version := reader.spec.version) is not None:
         return version == 1
     tables = [(draft.nodes, NODES), *((table, REQUESTS) for table in draft.requests.values())]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from scenarios.files.cells import label
 from scenarios.files.validation import Block
@@ -11,6 +11,8 @@ from scenarios.sources.generators.arrivals import Bursts, Daily
 from scenarios.sources.generators.values import NonNegative, Positive, PositiveValues, Spread, Values
 
 Tier = Literal["cloud", "medium", "edge"]
+ColumnName = str | Annotated[StrictInt, Field(ge=1)]
+"""A heading, or a position from 1."""
 KINDS = 1000
 NodeCount = Annotated[int, Field(ge=0, le=limits.NODES)]
 
@@ -37,7 +39,7 @@ class NodesBlock(Block):
     """Nodes drawn from Tables II and III of the FDQN paper."""
 
     trace: str | None = None
-    """Google or Alibaba machines to group into the nodes, or EUA sites to put the edge nodes on."""
+    """Google or Alibaba machines to group into nodes, EUA sites for the edge, or iFogSim's tree of sites."""
     cloud: NodeCount = 2
     medium: NodeCount = 15
     edge: NodeCount = 20
@@ -54,6 +56,12 @@ class NodesBlock(Block):
     """The speed of an edge node. The other tiers follow the ratio."""
     speeds: Annotated[list[Positive], Field(min_length=1)] = [1]
     """Factors on `mips`, dealt in turn to the nodes of each tier."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.trace is None and "machines_per_edge" in self.model_fields_set:
+            raise ValueError("machines_per_edge needs a trace of machines")
+        return self
 
 
 class PathsBlock(Block):
@@ -113,11 +121,15 @@ class RequestsBlock(RequestColumns):
     """Requests that are generated, or sampled from a trace and given the columns that it lacks."""
 
     trace: str | None = None
-    """Google 2019 instance events, Alibaba pods, or any CSV file."""
+    """Google events, Alibaba pods, or any CSV, .xlsx or JSON-lines file."""
     count: Annotated[int, Field(ge=1, le=limits.REQUESTS)] | None = None
     """Default for a trace: half of its instances, which leaves the others for training."""
-    columns: dict[str, str] = {}
-    """For any CSV file: its column for each of ours, and for `id` if an instance has several rows."""
+    columns: dict[str, ColumnName] = {}
+    """Its heading or position for any of our columns, and for `id` if an instance has several rows."""
+    ignore: list[ColumnName] = []
+    """Columns of the trace that are none of ours, whatever they look like."""
+    sheet: ColumnName | None = None
+    """Of an .xlsx trace: its name, or its position from 1."""
     scale: dict[str, Positive] = {}
     """A factor for any of the trace's columns."""
     tiers: dict[str, str] = {}
@@ -131,7 +143,7 @@ class RequestsBlock(RequestColumns):
     utilisation: Positive = 0.3
     """Sets the Poisson arrival rate: work offered over processor speed, in the busiest tier."""
     rate: Positive | None = None
-    """Arrivals per second, in place of `utilisation`."""
+    """Arrivals per second, in place of `utilisation`. A trace's own times are stretched to it."""
     rate_per_gateway: Positive | None = None
     """Arrivals per second at the average gateway, in place of `utilisation`."""
     load: Positive = 1
@@ -173,8 +185,12 @@ class RequestsBlock(RequestColumns):
     def _consistent(self) -> Self:
         if self.trace is None and self.count is None:
             raise ValueError("give a count of requests to generate, or a trace to sample")
-        if self.trace is None and (self.columns or self.scale or self.tiers or self.repeat):
-            raise ValueError("columns, scale, tiers and repeat need a trace")
+        if self.trace is None and (
+            self.columns or self.scale or self.tiers or self.repeat or self.ignore or self.sheet
+        ):
+            raise ValueError("columns, ignore, sheet, scale, tiers and repeat need a trace")
+        if self.tiers and self.tier is not None:
+            raise ValueError("tiers has no effect, because tier replaces the trace's own")
         for one, other in _EITHER:
             if all(key in self.model_fields_set and getattr(self, key) is not None for key in (one, other)):
                 raise ValueError(f"give {one} or {other}, not both; the value null removes a key")

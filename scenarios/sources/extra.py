@@ -41,4 +41,4 @@ def _typed(values: np.ndarray) -> np.ndarray:
     if values["is_number"].all():
         return values["number"].copy()
     words = np.char.lower(values["text"].astype(str))
-    return words == "true" if np.isin(words, ("true", "false")).all() else values["text"].copy()
+    return words == "true" if np.isin(words, ("true", "false")).all() else values["text"].astype(object)

@@ -1,14 +1,7 @@
 """The blocks of a scenario file that name a file to be read whole."""
 
-from typing import Annotated
-
-from pydantic import Field, StrictInt
-
 from scenarios.files.validation import Block
-from scenarios.sources.blocks import Positive
-
-ColumnName = str | Annotated[StrictInt, Field(ge=1)]
-"""A heading, or a position from 1."""
+from scenarios.sources.blocks import ColumnName, Positive
 
 
 class FileBlock(Block):

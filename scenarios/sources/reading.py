@@ -11,11 +11,12 @@ from scenarios.errors import InputError
 from scenarios.files.cells import Cells, heading
 from scenarios.files.tablefile import read_chunks
 from scenarios.files.text import sha256_of
+from scenarios.files.times import CLOCK, Times
 from scenarios.files.workbook import Sheet, has_numbers, is_workbook, sheet_names
 from scenarios.files.yamlfile import Document
 from scenarios.model import Table
 from scenarios.model.columns import Layout
-from scenarios.sources import written
+from scenarios.sources import clocktimes, written
 from scenarios.sources.fileblocks import CsvBlock, GraphBlock, MatrixBlock
 from scenarios.sources.filenames import located
 from scenarios.sources.graphs.graph import merge_links
@@ -39,9 +40,12 @@ class Wanted:
     limit: int
     known: written.Known
     unique: Sequence[str]
+    times: Times = field(default_factory=Times)
 
     def read(self, chunks: Iterable[Cells], source: str) -> Table:
-        return written.read_table(chunks, self.layout, source, self.limit, self.known, self.unique)
+        return written.read_table(
+            chunks, self.layout, source, self.limit, self.known, self.unique, self.times
+        )
 
 
 @dataclass
@@ -51,6 +55,7 @@ class Reader:
     folder: Path  # which its files are relative to
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
+    is_rebased: bool = False  # the requests' clock times now count from the scenario's start
     _nodes: Sequence[str] = ()  # their names, once they are read
     _matrices: dict[tuple[MatrixBlock, Sequence[str]], Matrix] = field(default_factory=dict)
 
@@ -73,6 +78,7 @@ class Reader:
         selection = Selection(wanted.layout, line="")
         table = wanted.read(selection.chunks(cells), source)
         self.say(*selection.notes(origin))
+        self._time(wanted, table, 1, origin)
         return self._completed(wanted, table)
 
     def _completed(self, wanted: Wanted, table: Table) -> Table:
@@ -138,7 +144,20 @@ class Reader:
         written.rescale(table, wanted.layout, block.scale, str(path))
         shared = of_graph or is_workbook(path)
         self.say(*selection.notes(f"{path} ({wanted.key})" if shared else str(path)))
+        self._time(wanted, table, block.scale.get("arrival", 1), str(path))
         return table
+
+    def _time(self, wanted: Wanted, table: Table, factor: float, source: str) -> None:
+        """Turn the arrivals into seconds. Training requests may be of another day than `start`."""
+        if "arrival" in table:
+            instants, start = wanted.times.settled(table["arrival"]), self.spec.start
+            if wanted.key != "requests" and start is not None and start >= CLOCK:
+                start = None
+            table["arrival"], said = clocktimes.in_seconds(
+                instants, bool(wanted.times.dated), factor, start, source
+            )
+            self.say(*said)
+            self.is_rebased |= bool(said) and wanted.key == "requests"
 
     def selection(
         self, layout: Layout, mapped: dict[str, str | int], ignore: Sequence[str | int]

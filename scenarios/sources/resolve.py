@@ -1,19 +1,19 @@
 """From what a scenario file says to its tables: nodes, then the network, then requests, then capacities."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from scenarios.errors import InputError
-from scenarios.files.cells import label
+from scenarios.errors import WARNING, InputError
+from scenarios.files.cells import Cells, label
 from scenarios.files.yamlfile import Document
 from scenarios.model import Scenario, Table, limits, stream
 from scenarios.model.columns import Layout
 from scenarios.model.history import History
 from scenarios.model.network import LINKS
 from scenarios.model.tables import NODES, PATHS, REQUESTS, SLOWDOWN, TIERS
-from scenarios.sources import network, table2
+from scenarios.sources import checks, network, sizing, table2
 from scenarios.sources.assembly import Draft, assemble
 from scenarios.sources.blocks import NodesBlock, PathsBlock, PythonBlock, RequestsBlock
 from scenarios.sources.extra import extra_layout
@@ -25,8 +25,8 @@ from scenarios.sources.generators.workload import Workload
 from scenarios.sources.labels import Labels
 from scenarios.sources.reading import Reader
 from scenarios.sources.schema import ScenarioFile
-from scenarios.sources.traces import requests as traced_requests
 from scenarios.sources.traces import topology as traced_topology
+from scenarios.sources.traces.requests import Sampler
 from scenarios.sources.written import Known, length_of, with_defaults
 
 _ONLY_GATEWAY = "gateway"
@@ -42,6 +42,7 @@ class Resolver:
         self._draft, self._extra = Draft(), extra_layout(spec.extra, self._reader.place("extra"))
         self._evaluated: np.ndarray | None = None  # the keys of the trace instances among the requests
         self._spare: Table = {}
+        self._traced: Collection[str] = ()  # the requests' columns that a trace gave
 
     def scenario(self, name: str) -> Scenario:
         spec, draft, reader = self._spec, self._draft, self._reader
@@ -57,14 +58,10 @@ class Resolver:
         elif spec.slowdown is not None:
             known = {"kind": draft.kinds, "node": Labels(draft.nodes["name"], closed=True)}
             draft.slowdown = self._table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
-        if isinstance(spec.nodes, NodesBlock) and (
-            spec.nodes.load or not spec.nodes.trace or "latitude" in draft.nodes
-        ):
-            asked = with_defaults(draft.requests["requests"], REQUESTS)
-            table2.scale_to_load(
-                draft.nodes, asked, draft.tiers.names, spec.nodes.load or table2.DEFAULT_LOAD
-            )
+        if isinstance(spec.nodes, NodesBlock):
+            self._size_nodes(spec.nodes)
         topology, (requests, *training) = assemble(draft, reader)
+        reader.say(*checks.warnings(topology, requests))
         return Scenario(
             name=spec.name or name,
             seed=spec.seed,
@@ -104,12 +101,33 @@ class Resolver:
         if not (count := given.cloud + given.medium + given.edge):
             raise InputError(f"{reader.place('nodes')}: the table is empty")
         limits.check(count, limits.NODES, "nodes", reader.place("nodes"))
-        nodes = table2.draw_nodes(given, stream(self._spec.seed, "nodes"))
-        if given.trace:
-            path = reader.file(given.trace)
-            account = traced_topology.apply_to_nodes(path, nodes, given.machines_per_edge, self._spec.seed)
-            reader.notes.append(f"{given.trace}: {account}")
-        return nodes
+        if not given.trace:
+            return table2.draw_nodes(given, stream(self._spec.seed, "nodes"))
+        traced = traced_topology.draw_nodes(given, reader)
+        if traced.links:
+            self._draft.links = network.links_of(traced.links, given.trace)
+            self._draft.gateways = Labels(traced.gateways)
+        return traced.nodes
+
+    def _size_nodes(self, block: NodesBlock) -> None:
+        """Real machines keep their capacity, unless a load is given. Nodes have GPUs if requests need any."""
+        nodes, tiers = self._draft.nodes, self._draft.tiers.names
+        asked = with_defaults(self._draft.requests["requests"], REQUESTS)
+        is_real, load = block.trace and "latitude" not in nodes, block.load or sizing.DEFAULT_LOAD
+        if not asked["gpu"].any():
+            nodes.pop("gpu", None)
+        elif not is_real:
+            nodes["gpu"] = nodes["cpu"].copy()
+        if is_real and not block.load:
+            return
+        if {"duration", "gpu"}.isdisjoint(self._traced):
+            sizing.scale_to_load(nodes, asked, tiers, load)
+        elif lighter := sizing.fit_to_trace(nodes, asked, tiers, load):
+            loads = ", ".join(f"{tier} {each:.2g}" for tier, each in lighter.items())
+            self._reader.say(
+                f"{WARNING}nodes are made large enough for the largest requests, so the peak load is less "
+                f"than nodes.load ({loads}). For more contention, give fewer nodes or a higher requests.load."
+            )
 
     def _read_network(self) -> None:
         spec, draft, reader = self._spec, self._draft, self._reader
@@ -156,11 +174,7 @@ class Resolver:
             raise InputError(f"{reader.place('paths')}: {cause}; write paths or links")
         gateways = [f"g{number + 1}" for number in range(block.gateways)]
         if block.trace:
-            path = reader.file(block.trace)
-            gateways, real_km, account = traced_topology.place_gateways(
-                path, nodes, block.gateways, self._spec.seed
-            )
-            reader.notes.append(f"{block.trace}: {account}")
+            gateways, real_km = traced_topology.place_gateways(block.trace, nodes, block.gateways, reader)
         elif block.radius is not None:
             raise InputError(f"{reader.place('paths')}: radius needs a trace of users' positions")
         self._draft.gateways = Labels(gateways, closed=True)
@@ -174,18 +188,13 @@ class Resolver:
             tables[key] = {name: column[:0] for name, column in tables["requests"].items()}
         elif isinstance(given, RequestsBlock):
             unswapped = given.model_copy(update={"swap_at": None})
-            tables[key] = Workload(key, unswapped, self._spare, self._draft, self._reader).table()
+            tables[key] = self._generated(key, unswapped, self._spare)
 
     def _read_requests(self, key: str) -> Table:
         given, draft = self._given(key), self._draft
         if isinstance(given, RequestsBlock):
-            self._have_gateways(key)
             self._check_pairs(key, given.count or 0)
-            table = (
-                self._sampled(key, given)
-                if given.trace
-                else Workload(key, given, {}, draft, self._reader).table()
-            )
+            table = self._sampled(key, given) if given.trace else self._generated(key, given, {})
         else:
             known = {"gateway": draft.gateways, "tier": draft.tiers.of_request, "kind": draft.kinds}
             table = self._table(key, REQUESTS | self._extra, limits.REQUESTS, known)  # type: ignore[arg-type]
@@ -209,23 +218,26 @@ class Resolver:
                 raise InputError(f"{self._reader.place(key)}: {cause}")
             self._draft.gateways(_ONLY_GATEWAY)
 
+    def _generated(self, key: str, block: RequestsBlock, sampled: Table) -> Table:
+        if "gateway" not in sampled:
+            self._have_gateways(key)
+        return Workload(key, block, sampled, self._draft, self._reader).table()
+
     def _sampled(self, key: str, block: RequestsBlock) -> Table:
-        reader, with_spare = self._reader, self._spec.training_requests is None
-        drawn = traced_requests.draw(
-            reader.file(str(block.trace)),
-            reader.inputs[str(block.trace)],
-            block,
-            self._draft.gateways.names,
-            self._draft.tiers,
-            self._spec.seed,
-            with_spare,
-            self._evaluated,
-            self._trained_on,
-        )
+        reader, draft, source = self._reader, self._draft, str(block.trace)
+        drawn = Sampler(block, reader, self._extra, draft.tiers, self._evaluated, self._trained_on).draw()
+        for each in (drawn.requests, drawn.spare):
+            if "gateway" in each:
+                column = Cells(source, {"gateway": each["gateway"].tolist()}, lambda _: source)
+                each["gateway"] = column.codes("gateway", draft.gateways)
         self._evaluated, self._spare = drawn.keys, drawn.spare
-        table = Workload(key, block, drawn.requests, self._draft, reader).table()
+        table = self._generated(key, block, drawn.requests)
         generated = [name for name in REQUESTS if name in table and name not in drawn.requests]
-        reader.notes.append(f"{block.trace}: {drawn.account} Generated: {', '.join(generated) or 'nothing'}.")
+        reader.say(f"{source}: {drawn.account} Generated: {', '.join(generated) or 'nothing'}.", *drawn.notes)
+        if key == "requests":
+            self._traced = list(drawn.requests)
+            if "length" in generated:
+                reader.say(f"{WARNING}{source} {checks.NOT_THE_TRACES}")
         return table
 
     def _check_gateways(self, count: int) -> None:

@@ -27,6 +27,7 @@ def rows_schema(layout: Layout, closed: bool = True) -> dict[str, Any]:
             continue
         number = {"type": "number", "exclusiveMinimum" if column.positive else "minimum": 0}
         kind = {"enum": list(column.choices)} if column.choices else {} if column.text else number
+        kind = {**number, "type": ["number", "string"]} if name == "arrival" else kind  # or a date
         properties[name] = {"description": column.meaning, **kind}
     required = [name for name, column in layout.items() if column.required]
     row = {

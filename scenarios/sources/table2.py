@@ -1,12 +1,11 @@
 """Nodes and paths drawn from Tables II and III of the FDQN paper. Rows follow `TIERS`."""
 
-from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
 from scenarios.model import Floats, Table
-from scenarios.model.tables import RESOURCES, TIERS, covering
+from scenarios.model.tables import TIERS
 from scenarios.sources.blocks import NodesBlock, PathsBlock, Tier
 
 CAPACITY_RATIO = np.array([60, 3.75, 1])
@@ -15,7 +14,6 @@ PUE = np.array([[1.25, 1.55], [1.55, 1.8], [2, 2.5]])
 BANDWIDTH = np.array([[100, 150], [10, 15], [1, 1.5]])  # Gb/s
 DISTANCE = np.array([[100, 120], [10, 20], [3, 5]])  # km
 HOPS = np.array([[100, 100], [12, 13], [1, 10]])
-DEFAULT_LOAD = 0.9
 
 # The paper gives no times or watts.
 SECONDS_PER_KM = 5e-6  # light in fibre
@@ -69,40 +67,6 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
         "hops": hops,
         "network_cost": weight * hops * distance / bandwidth,
     }
-
-
-def tier_loads(nodes: Table, requests: Table, tiers: Sequence[str]) -> Floats:
-    """resources x tiers: demand over capacity. A lease counts for its share of the arrivals' time span.
-
-    A request that may go to several tiers counts on each in proportion to its capacity.
-    """
-    span, resources = np.ptp(requests["arrival"]), [name for name in RESOURCES if name in nodes]
-    held = np.minimum(requests["duration"] / span, 1) if span else 1.0
-    demand = np.array(
-        [np.bincount(requests["tier"], requests[name] * held, len(tiers)) for name in resources]
-    )
-    capacity = np.array([np.bincount(nodes["tier"], nodes[name], len(tiers)) for name in resources])
-    covers = covering(tiers)
-    within_reach = capacity @ covers.T
-    return (demand / np.where(within_reach > 0, within_reach, np.inf)) @ covers * (capacity > 0)
-
-
-def scale_to_load(
-    nodes: Table, requests: Table, tiers: Sequence[str], load: float | dict[Tier, float]
-) -> None:
-    """Scale CPU and memory by one factor, so that the scarcer of them has the given load.
-
-    Tiers that a mapping leaves out are scaled together, to the default load.
-    """
-    named = {TIERS.index(tier): value for tier, value in load.items()} if isinstance(load, dict) else {}
-    others = [tier for tier in range(len(TIERS)) if tier not in named]
-    groups = [([tier], value) for tier, value in named.items()]
-    groups.append((others, DEFAULT_LOAD if isinstance(load, dict) else load))
-    loads = tier_loads(nodes, requests, tiers)
-    for group, target in groups:
-        if busiest := loads[:, group].max(initial=0):
-            for resource in nodes.keys() & RESOURCES:
-                nodes[resource][np.isin(nodes["tier"], group)] *= busiest / target
 
 
 def _between(ranges: np.ndarray, share: Floats) -> Floats:

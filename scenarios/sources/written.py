@@ -7,14 +7,13 @@ import numpy as np
 
 from scenarios.errors import InputError, suggest
 from scenarios.files.cells import Cells, heading, label, one_of
+from scenarios.files.times import Times
 from scenarios.model import Table, limits
 from scenarios.model.columns import Column, Layout
-from scenarios.model.tables import TIERS
 from scenarios.sources.fileblocks import FileBlock
 from scenarios.sources.lookalikes import respelt
 from scenarios.sources.selection import misspelt
 
-TIER_CODES: dict[str, int] = {tier: code for code, tier in enumerate(TIERS)}
 Known = Mapping[str, Callable[[str], int]]
 """By column, what gives each name its number."""
 
@@ -80,25 +79,14 @@ def numbered_nodes(count: int) -> list[str]:
     return [f"n{number + 1}" for number in range(count)]
 
 
-def rename(cells: Cells, ours: Iterable[str], mapping: Mapping[str, str]) -> None:
-    """Keep only our columns, each from the file's column that `mapping` names, or else of the same name."""
-    known, theirs = list(ours), cells.columns
-    taken = set(map(heading, mapping.values()))
-    cells.columns = {name: theirs[name] for name in known if name in theirs and name not in taken}
-    for name, source in mapping.items():
-        if name not in known:
-            raise InputError(f"{cells.source}: cannot map a column to '{name}'; {suggest(name, known)}")
-        if heading(source) not in theirs:
-            raise InputError(f"{cells.source}: there is no column '{source}'; {suggest(source, theirs)}")
-        cells.columns[name] = theirs[heading(source)]
-
-
 def rescale(table: Table, layout: Layout, factors: Mapping[str, float], source: str) -> None:
+    """All but arrivals, which are scaled once their origin has been taken off."""
     numeric = [name for name in table if name in layout and not layout[name].text]
     for name, factor in factors.items():
         if name not in numeric:
             raise InputError(f"{source}: cannot scale '{name}'; {suggest(name, numeric)}")
-        table[name] = table[name] * factor
+        if name != "arrival":
+            table[name] = table[name] * factor
 
 
 def read_table(
@@ -107,16 +95,17 @@ def read_table(
     source: str,
     limit: int,
     known: Known,
-    unique: Sequence[str] = (),
+    unique: Sequence[str],
+    times: Times,
 ) -> Table:
-    """The columns that were given."""
+    """The columns that were given. Arrivals are still the instants that `times` read."""
     parts: list[Table] = []
     seen: set[tuple[Any, ...]] = set()
     count = 0
     for cells in chunks:
         count += len(cells)
         limits.check(count, limit, "rows", source)
-        parts.append(part := _read_chunk(cells, layout, known))
+        parts.append(part := _read_chunk(cells, layout, known, times))
         for row, key in enumerate(
             zip(*(part[name].tolist() for name in unique if name in part), strict=True)
         ):
@@ -139,7 +128,7 @@ def with_defaults(table: Table, layout: Layout) -> Table:
     return {name: np.full(count, float(value)) for name, value in defaults.items()} | table
 
 
-def _read_chunk(cells: Cells, layout: Layout, known: Known) -> Table:
+def _read_chunk(cells: Cells, layout: Layout, known: Known, times: Times) -> Table:
     cells.learn_decimals([name for name, column in layout.items() if not column.text or column.free])
     table: Table = {}
     for name, column in layout.items():
@@ -152,6 +141,9 @@ def _read_chunk(cells: Cells, layout: Layout, known: Known) -> Table:
             table[name] = cells.codes(name, one_of(codes | {"": codes[column.assumed]}), blank=True)
         elif name in known:
             table[name] = cells.codes(name, known[name], blank=column.may_be_blank)
+        elif name == "arrival":
+            table[name] = times.read(cells, name)
+            cells.refuse(np.isnan(table[name][:, 0]), name, "is not a number")
         elif column.text:
             table[name] = np.array(cells.labels(name), object)
         else:

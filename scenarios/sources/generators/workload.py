@@ -18,16 +18,7 @@ from scenarios.sources.written import length_of, with_defaults
 _FIRST_STREAMS = ("tier", "gateway", "response_size", "length", "arrival", "duration")
 """Version 1's columns, in the order in which it spawned their streams."""
 
-_FIRST_KEYS = {
-    "skew",
-    "utilisation",
-    "rate",
-    "mean_length",
-    "length_spread",
-    "mean_response_size",
-    "mean_duration",
-}
-"""Version 1 let these stand beside a trace that has their column."""
+_RATES = {"rate", "rate_per_gateway", "utilisation"}
 
 
 class Workload:
@@ -54,7 +45,7 @@ class Workload:
         if "gateway" not in sampled:
             table["gateway"] = self._stream("gateway").choice(len(self._demand), self._count, p=self._demand)
         if "arrival" in sampled:
-            table["arrival"] = sampled["arrival"] / block.load
+            table["arrival"] = sampled["arrival"] * self._stretch(table) / block.load
         else:
             # Bursts decide the gateways, which decide the kinds, so the rate is set before them.
             table |= self._arrivals(self._mean_gap(table) / block.load)
@@ -80,7 +71,7 @@ class Workload:
 
     def _refuse_idle_keys(self) -> None:
         block, sampled = self._block, self._sampled
-        judged = block.given - {"tier"} - (set() if self._spec.version == 2 else _FIRST_KEYS)
+        judged = block.given - {"tier", *_RATES}
         for key in sorted(judged & COLUMN_OF.keys()):
             if COLUMN_OF[key] in sampled:
                 raise InputError(
@@ -106,6 +97,16 @@ class Workload:
                 "the trace has no column 'cpu'; name one, as in columns: {cpu: cores}, or set sizes: google"
             )
             raise InputError(f"{self._source}: {cause}")
+        spec = self._spec
+        if (
+            sampled
+            and block.skew
+            and len(self._demand) < 2
+            and not (spec.paths or spec.links or spec.gateways)
+        ):
+            raise InputError(
+                f"{self._source}: skew has no effect with one gateway; add paths: {{gateways: 10}}"
+            )
         if block.swap_at and len(self._demand) < 2:
             raise InputError(f"{self._source}: swap_at needs two gateways or more")
 
@@ -197,6 +198,14 @@ class Workload:
             chosen += chance >= below[gateway]
         return chosen
 
+    def _stretch(self, table: Table) -> float:
+        """The factor on a trace's own times that gives the rate, if one is asked for."""
+        span, keys = float(np.ptp(table["arrival"])), self._block.given
+        if not span and self._key == "requests":
+            for key in sorted(keys & {*_RATES, "load"}):
+                raise InputError(f"{self._source}: {key} has no effect: all these requests arrive at once")
+        return self._mean_gap(table) * (self._count - 1) / span if span and keys & _RATES else 1
+
     def _mean_gap(self, table: Table) -> float:
         """The time between arrivals, at a `load` of 1."""
         block = self._block
@@ -209,7 +218,9 @@ class Workload:
         # utilisation of a tier = rate x the sum of work / speed in reach, over those that may go there
         reach = covers @ speed
         seconds: Floats = (work / np.where(reach > 0, reach, np.inf)) @ covers
-        if not work.any() and (block.bursts or block.daily or not self._sampled):
+        if not work.any() and (
+            block.bursts or block.daily or not self._sampled or "utilisation" in block.given
+        ):
             raise InputError(f"{self._source}: the requests bring no work, so give a rate")
         return float(seconds[speed > 0].max() / block.utilisation)
 

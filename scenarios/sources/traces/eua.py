@@ -1,27 +1,31 @@
 """The EUA data set, or any other list of latitudes and longitudes: base stations and users."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from scenarios.files.cells import Cells
 from scenarios.model import Floats, Table
-from scenarios.sources.traces.sampling import Batch
+from scenarios.sources.traces.scanning import Batch
 
 COLUMNS = ("latitude", "longitude")
 EARTH_RADIUS_KM = 6371.0088
 
 
-def positions(cells: Cells, first_row: int) -> Batch:
+def positions(cells: Cells, rows: Sequence[int]) -> Batch:
     cells.learn_decimals(COLUMNS)
     table: Table = {}
     for name, limit in zip(COLUMNS, (90, 180), strict=True):
         table[name] = cells.numbers(name, signed=True)
         cells.refuse(np.abs(table[name]) > limit, name, f"is beyond {limit} degrees")
-    if "site_id" in cells.columns:
-        ids = [site.removesuffix(".0") for site in cells.labels("site_id")]
-    else:
-        ids = [str(first_row + row + 1) for row in range(len(cells))]
+    named = [name for name in ("site_id", "id") if name in cells.columns]
+    ids = site_ids(cells, named[0]) if named else [str(row + 1) for row in rows]
     table["id"] = np.array(ids, object)
     return Batch(ids, table, {"with no position": np.isnan(table["latitude"] + table["longitude"])})
+
+
+def site_ids(cells: Cells, column: str, blank: bool = False) -> list[str]:
+    return [site.removesuffix(".0") for site in cells.labels(column, blank=blank)]
 
 
 def distances(users: Table, sites: Table) -> Floats:

@@ -1,151 +1,138 @@
 """Sampling requests from a trace, so that training and evaluation never share an instance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.files.cells import Cells, heading
+from scenarios.files.times import earliest
+from scenarios.files.workbook import Sheet
 from scenarios.model import Table, limits, stream
+from scenarios.model.columns import Layout
 from scenarios.model.history import History, instance_keys
-from scenarios.model.tables import REQUESTS, TIERS
-from scenarios.sources.blocks import RequestsBlock
-from scenarios.sources.labels import Labels, Tiers
-from scenarios.sources.traces import alibaba, google
-from scenarios.sources.traces.records import read_records
-from scenarios.sources.traces.sampling import Batch, sample
+from scenarios.model.tables import REQUESTS
+from scenarios.sources import clocktimes
+from scenarios.sources.blocks import NodesBlock, RequestsBlock
+from scenarios.sources.labels import Tiers
+from scenarios.sources.reading import Reader
+from scenarios.sources.traces.formats import LAYOUT, RequestTrace
+from scenarios.sources.traces.sampling import KEY, sample, take
+from scenarios.sources.traces.scanning import Batch, Scan, Tally
 from scenarios.sources.traces.stored import stored
-from scenarios.sources.written import rename, rescale
-
-_OURS = (*(name for name in REQUESTS if name != "kind"), "id")
-_SIZES = {"cpu", "length", "input_size"}
-"""A file must have one of these."""
-_ENDLESS = {"duration": "with no lifetime", "deadline": "with a deadline of 0"}
-"""Columns in which a blank means never, and why a row with 0 there is left out."""
+from scenarios.sources.traces.stretches import RANK, replayed, stretches
+from scenarios.sources.written import rescale
 
 
 @dataclass
 class Drawn:
-    """Requests with only the columns that the trace has. A CSV file's tiers and kinds are still names."""
+    """Requests with only the columns that the trace has. Its tiers, kinds and gateways may still be names."""
 
     requests: Table
     spare: Table  # other instances, to train on; as many rows as `requests`, or none
     keys: np.ndarray  # of the instances in `requests`
     account: str
+    notes: list[str]
 
 
-def draw(
-    path: Path,
-    digest: str,
-    block: RequestsBlock,
-    gateways: Sequence[str],
-    tiers: Tiers,
-    seed: int,
-    spare: bool,
-    exclude: np.ndarray | None,
-    trained_on: History | None,
-) -> Drawn:
+class Sampler:
     """Instances in `exclude` are never drawn, and those that a model was `trained_on` only if need be."""
-    trained_on = trained_on if trained_on and len(trained_on.instances) else None
-    size = (block.count or limits.REQUESTS) * (2 if spare else 1)
-    recipe = digest, path.suffixes, size, seed, block.columns, block.tiers, tiers.labels
-    avoided = None if exclude is None else exclude.tobytes(), trained_on and trained_on.instances.tobytes()
-    found = stored(
-        (recipe, avoided),
-        lambda: sample(
-            _keyed(_batches(path, digest, block, deepcopy(tiers)), trained_on), size, seed, exclude
-        ),
-    )
-    if "gateway" in found.table:
-        names = found.table["gateway"].tolist()
-        column = Cells(str(path), {"gateway": names}, lambda _: str(path))
-        found.table["gateway"] = column.codes("gateway", Labels(gateways, closed=True))
-    half = (len(found) + 1) // 2 if spare else len(found)
-    count = block.count or half
-    if not len(found) and exclude is None:
-        raise InputError(f"{path}: {found.account({})}")
-    if not len(found) or (count > len(found) and not block.repeat):
-        unshared = "" if exclude is None else " that are not among the requests"
-        raise InputError(
-            f"{path}: only {len(found):,} usable instances{unshared}; lower count, or set repeat: true"
+
+    def __init__(
+        self,
+        block: RequestsBlock,
+        reader: Reader,
+        extra: Layout,
+        tiers: Tiers,
+        exclude: np.ndarray | None,
+        trained_on: History | None,
+    ) -> None:
+        self._block, self._reader, self._extra, self._tiers = block, reader, extra, tiers
+        self._path, self._seed = reader.file(str(block.trace)), reader.spec.seed
+        self._digest, self._with_spare = (
+            reader.inputs[str(block.trace)],
+            reader.spec.training_requests is None,
         )
-    rescale(found.table, REQUESTS, block.scale, str(path))
-    split = min(count, half) if block.repeat else count
-    rng = stream(seed, "repeats")
-    own, others = np.arange(split), np.arange(split, len(found))
-    uses = {"instances drawn": len(own)} | ({"others for training": len(others)} if spare else {})
-    account = found.account(uses)
-    if trained_on and exclude is None:
-        seen = trained_on.shares_id(found.table["instance_key"][own]).sum()
-        account += f" The model's training instances were passed over{f', bar {seen:,}' if seen else ''}."
-    if 0 < len(others) < count:
-        account += f" Training instances are repeated to make {count:,}."
-    tables = (
-        {name: column[rows] for name, column in found.table.items()}
-        for rows in _fill(count, rng, own, others)
-    )
-    return Drawn(next(tables), next(tables), found.keys[own], account)
+        self._exclude = exclude
+        self._trained_on = trained_on if trained_on and len(trained_on.instances) else None
+        self._most = (block.count or limits.REQUESTS) * (2 if self._with_spare else 1)
 
+    def draw(self) -> Drawn:
+        block, source = self._block, str(self._path)
+        found, tally = self._found()
+        own, others = self._sizes(len(found[KEY]))
+        count = block.count or own
+        if not own and self._exclude is None:
+            raise InputError(f"{source}: {tally.account({})}")
+        if not own or (count > own and not block.repeat):
+            unshared = "" if self._exclude is None else " that are not among the requests"
+            raise InputError(
+                f"{source}: only {own:,} usable instances{unshared}; lower count, or set repeat: true"
+            )
+        rescale(found, REQUESTS, block.scale, source)
+        factor = block.scale.get("arrival", 1)
+        pools = [take(found, rows) for rows in (np.arange(own), np.arange(own, own + others))]
+        uses = {"instances drawn": own} | ({"others for training": others} if self._with_spare else {})
+        account, notes = tally.account(uses), tally.notes
+        if RANK in found:
+            first = earliest(pools[0]["arrival"])
+            account += f" They are consecutive arrivals, and count from {clocktimes.shown(first)}."
+            notes = [*notes, *clocktimes.doubts(first, factor, source)]
+        if self._trained_on and self._exclude is None:
+            seen = self._trained_on.shares_id(pools[0]["instance_key"]).sum()
+            account += f" The model's training instances were passed over{f', bar {seen:,}' if seen else ''}."
+        if 0 < others < count:
+            account += f" Training instances are repeated to make {count:,}."
+        rng = stream(self._seed, "repeats")
+        requests, spare = (_filled(pool, count, factor, rng) for pool in pools)
+        return Drawn(requests, spare, pools[0][KEY], account, notes)
 
-def _fill(count: int, rng: np.random.Generator, *pools: np.ndarray) -> Iterator[np.ndarray]:
-    """Each pool's rows, with repeats added if there are fewer than `count`."""
-    for pool in pools:
-        short = 0 < len(pool) < count
-        yield rng.permutation(np.resize(pool, count)) if short else pool
+    def _sizes(self, available: int) -> tuple[int, int]:
+        """How many instances are drawn, and how many others are kept for training."""
+        found = min(available, self._most)
+        half = (found + 1) // 2 if self._with_spare else found
+        own = min(self._block.count or half, half if self._block.repeat else found)
+        return own, found - own
 
+    def _found(self) -> tuple[Table, Tally]:
+        block, reader = self._block, self._reader
+        sheet = reader.sheet(str(block.trace), block.sheet, "requests")
+        selection = reader.selection(LAYOUT | self._extra, block.columns, block.ignore)
+        if isinstance(reader.spec.nodes, NodesBlock) and block.given.isdisjoint({"cpu", "sizes"}):
+            selection.needed = ["cpu"]
+        trace = RequestTrace(self._path, self._digest, block, selection, deepcopy(self._tiers))
+        read = str(self._path), self._digest, sheet, selection, block.tiers, self._tiers.labels
+        drawn = self._seed, block.count, block.repeat, self._with_spare
+        avoided = None if self._exclude is None else self._exclude.tobytes()
+        trained = self._trained_on and self._trained_on.instances.tobytes()
+        return stored((read, drawn, avoided, trained), lambda: self._read(trace, sheet))
 
-def _keyed(batches: Iterator[Batch], trained_on: History | None) -> Iterator[Batch]:
-    for batch in batches:
-        batch.table["instance_key"] = keys = instance_keys(
-            batch.ids, batch.table.get("cpu", np.zeros(len(batch.ids)))
-        )
-        batch.last = trained_on.shares_id(keys) if trained_on else None
-        yield batch
-
-
-def _batches(path: Path, digest: str, block: RequestsBlock, known: Tiers) -> Iterator[Batch]:
-    mapped = list(map(heading, block.columns.values()))
-    expected = [*mapped, *_OURS, *google.EVENT_COLUMNS, *google.SIZE_COLUMNS, *alibaba.POD_COLUMNS]
-    tiers: dict[str, str] = {value.casefold(): tier for value, tier in block.tiers.items()}
-    rows = 0
-    for cells in read_records(path, expected):
-        if not mapped and cells.columns.keys() >= set(google.EVENT_COLUMNS):
-            yield google.events(cells)
-        elif not mapped and cells.columns.keys() >= set(alibaba.POD_COLUMNS):
-            if others := set(tiers.values()).difference(TIERS):
-                raise InputError(
-                    f"{path}: pods take the tiers {', '.join(TIERS)}, and not '{min(others)}'; set tier"
-                )
-            yield alibaba.pods(cells, tiers)
+    def _read(self, trace: RequestTrace, sheet: Sheet) -> tuple[Table, Tally]:
+        scan = Scan(self._path, self._block.columns, sheet)
+        batches = self._keyed(trace.batches(scan))
+        first = [batch for batch in [next(batches, None)] if batch]
+        if first and "arrival" in first[0].table:
+            found = stretches(chain(first, batches), trace.times, self._sizes, self._seed, self._exclude)
         else:
-            rename(cells, [*_OURS, *block.columns.keys() & {"kind"}], block.columns)
-            if "id" not in cells.columns:
-                cells.columns["id"] = [f"{digest[:16]}/{row}" for row in range(rows, rows + len(cells))]
-            yield _mapped(cells, tiers, known)
-        rows += len(cells)
+            found = sample(chain(first, batches), self._most, self._seed, self._exclude)
+        found, remarks = trace.finished(found)
+        scan.tally.notes += remarks
+        return found, scan.tally
+
+    def _keyed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            cpu = batch.table.get("cpu", np.zeros(len(batch.ids)))
+            batch.table["instance_key"] = keys = instance_keys(batch.ids, cpu)
+            batch.last = self._trained_on.shares_id(keys) if self._trained_on else None
+            yield batch
 
 
-def _mapped(cells: Cells, tiers: dict[str, str], known: Tiers) -> Batch:
-    if _SIZES.isdisjoint(cells.columns):
-        raise InputError(
-            f"{cells.source}: neither Google instance events nor Alibaba pods, and it has no column 'cpu', "
-            "'length' or 'input_size'; name its columns, as in columns: {cpu: cores, memory: ram}"
-        )
-    numeric = [name for name, column in REQUESTS.items() if name in cells.columns and not column.text]
-    cells.learn_decimals(numeric)
-    table: Table = {name: cells.numbers(name, infinite=name in _ENDLESS) for name in numeric}
-    unusable = {f"with no {name}": np.isnan(table[name]) for name in numeric if name not in _ENDLESS}
-    for name in _ENDLESS.keys() & table.keys():
-        table[name][np.isnan(table[name])] = np.inf
-        unusable[_ENDLESS[name]] = table[name] == 0
-    if "tier" in cells.columns:
-        codes = cells.codes("tier", lambda value: known.of_request(tiers.get(value.casefold(), value)))
-        table["tier"] = np.array(known.names)[codes]
-    if "kind" in cells.columns:
-        table["kind"] = np.array(cells.labels("kind", blank=True))
-    if "gateway" in cells.columns:
-        table["gateway"] = np.array(cells.labels("gateway"))
-    return Batch(cells.labels("id"), table, unusable)
+def _filled(pool: Table, count: int, factor: float, rng: np.random.Generator) -> Table:
+    """The pool's rows, with repeats added if there are fewer than `count`."""
+    if (size := len(pool[KEY])) and RANK in pool:
+        pool = replayed(pool, count, factor)
+    elif 0 < size < count:
+        pool = take(pool, rng.permutation(np.resize(np.arange(size), count)))
+    return {name: column for name, column in pool.items() if name not in (KEY, RANK)}

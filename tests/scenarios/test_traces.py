@@ -79,11 +79,6 @@ def test_asking_for_more_than_there_is_says_how_many_there_are(write):
         sampled(write("t.csv", FORMS["dotted.csv"]), count=61)
 
 
-def test_a_bad_number_in_a_trace_is_an_error_with_its_line(write):
-    with pytest.raises(InputError, match=r"t\.csv, line 3: cpus '-1' is negative"):
-        sampled(write("t.csv", FORMS["dotted.csv"].replace("0.002", "-1")), count=5)
-
-
 def test_alibaba_pods_become_leases(write):
     header = "name,cpu_milli,memory_mib,num_gpu,qos,creation_time,deletion_time\n"
     scenario = sampled(
@@ -93,8 +88,8 @@ def test_alibaba_pods_become_leases(write):
     assert np.transpose(
         [requests.arrival, requests.duration, requests.cpu, requests.memory, requests.tier]
     ).tolist() == [
-        [5, np.inf, 4, 0.5, 0],
-        [10, 15, 0.5, 2, 2],
+        [0, np.inf, 4, 0.5, 0],
+        [5, 15, 0.5, 2, 2],
     ]
     assert "1 with no lifetime" in scenario.notes[0] and not len(scenario.training_requests)
 

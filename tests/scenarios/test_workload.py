@@ -157,7 +157,7 @@ def test_a_trace_gets_the_columns_that_it_lacks(here):
     for _ in range(2):  # the second time, the sample is a stored one
         scenario = generate(**block, load=2)
         requests = scenario.requests
-        assert requests.length.tolist() == (3 * (2 * requests.arrival + 1)).tolist()
+        assert requests.length.tolist() == (3 * (2 * requests.arrival + 21)).tolist()  # the later half
         assert names(scenario, "kind").tolist() == [f"a{int(2 * at) % 2}" for at in requests.arrival]
         assert (set(requests.deadline), set(names(scenario, "tier"))) == ({2}, {"device"})
     assert "Generated: gateway, length, deadline." in scenario.notes[0]

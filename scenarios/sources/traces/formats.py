@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, suggest
 from scenarios.files.cells import Cells, heading, label
 from scenarios.files.times import Times
 from scenarios.model import Table
@@ -69,6 +69,10 @@ class RequestTrace:
             theirs, supplied = google.EVENT_COLUMNS, {"cpu", "memory", "tier"}
             selection = replace(selection, mapped={**renamed, **selection.mapped})
         elif "cpu" not in mapped and alibaba.are_pods(cells):
+            for key in self.block.tiers if "tier" not in mapped else ():
+                if key.casefold() not in alibaba.QOS_TIERS and key not in cells.columns.get("qos", ()):
+                    hint = suggest(key, alibaba.QOS_TIERS)
+                    raise InputError(f"{self.path}: tiers: no pod has the qos '{key}'; {hint}")
             self._public = lambda cells: alibaba.pods(cells, self.times, self._tier)
             theirs, supplied = alibaba.POD_COLUMNS, alibaba.supplied(cells)
         if self._public:

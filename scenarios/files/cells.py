@@ -112,7 +112,8 @@ class Cells:
                 bad = np.array([not cleaned[each] for each in cells])
                 raise _of_rows(f"{self.place(cells.index(cell))}: {column} is empty", bad)
             if not name.isprintable() and any(unicodedata.category(letter) == "Cc" for letter in name):
-                raise self.error(cells.index(cell), column, "holds a line break or other control character")
+                bad = np.array([each == cell for each in cells])
+                self.refuse(bad, column, "holds a line break or other control character")
         return list(map(cleaned.__getitem__, cells))
 
     def codes(self, column: str, code_of: Callable[[str], int], *, blank: bool = False) -> Ints:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.files.times import CLOCK
 from scenarios.model import Bools, Floats, Objective, Requests, Table, Topology, limits
 from scenarios.model.conditions import Conditions
 from scenarios.model.network import Links, Routes
@@ -60,7 +59,7 @@ def assemble(draft: Draft, reader: Reader) -> tuple[Topology, list[Requests]]:
     requests = [_requests(table, codes, spec.extra) for table in tables]
     extra = take_extra(nodes, spec.extra)
     _check_extra(reader, extra, requests)
-    start = 0.0 if reader.is_rebased and (spec.start or 0) >= CLOCK else spec.start
+    start = 0.0 if reader.is_rebased else spec.start
     if start is not None and start > (first := requests[0].arrival.min()):
         raise InputError(f"{reader.place('start')}: {start:g} is after the first arrival, at {first:g}")
     conditions = Conditions(

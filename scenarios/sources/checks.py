@@ -39,6 +39,8 @@ def warnings(topology: Topology, requests: Requests) -> Iterator[str]:
             f"{WARNING}the last arrival is {last / _YEAR:,.0f} years after time 0, where times are exact "
             f"only to {np.spacing(last):.1g} s. Check `start`, the unit of arrival, and for stray zeros."
         )
+    if len(deadlines := requests.deadline[np.isfinite(requests.deadline)]) and deadlines.min() >= _LONG:
+        yield f"{WARNING}every deadline looks like a clock time, but is read as seconds from its arrival."
 
 
 def _fit(topology: Topology, requests: Requests, served: Bools) -> Bools:

@@ -55,7 +55,7 @@ class Reader:
     folder: Path  # which its files are relative to
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
-    is_rebased: bool = False  # the requests' clock times now count from the scenario's start
+    is_rebased: bool = False  # the requests' arrivals now count from a `start` that is a clock time
     _nodes: Sequence[str] = ()  # their names, once they are read
     _matrices: dict[tuple[MatrixBlock, Sequence[str]], Matrix] = field(default_factory=dict)
 
@@ -157,7 +157,7 @@ class Reader:
                 instants, bool(wanted.times.dated), factor, start, source
             )
             self.say(*said)
-            self.is_rebased |= bool(said) and wanted.key == "requests"
+            self.is_rebased |= start is not None and start >= CLOCK
 
     def selection(
         self, layout: Layout, mapped: dict[str, str | int], ignore: Sequence[str | int]

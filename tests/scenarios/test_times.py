@@ -89,6 +89,15 @@ def test_microseconds_with_no_scale_are_pointed_out():
     )
 
 
+def test_so_are_a_spreadsheets_day_numbers_and_deadlines_off_the_clock():
+    assert "add scale: {arrival: 86400}" in listed(45362.4167, 45362.4174).notes[0]
+    assert not listed(45362.5, 45400).notes
+    requests = [{"arrival": 1_700_000_000, "deadline": 1_700_000_002}]
+    assert (
+        "every deadline looks like a clock" in from_document({"nodes": NODES, "requests": requests}).notes[1]
+    )
+
+
 def test_small_times_stay_and_start_is_on_the_same_clock():
     assert listed(100, 5.5).requests.arrival.tolist() == [100, 5.5]
     early = listed("1700000010.1", "1700000020.3", start=1_700_000_000)

@@ -130,5 +130,8 @@ class RequestTrace:
     def _tier(self, value: str, usual: str | None = None) -> str:
         """The tier that a value stands for: by `tiers`, or else the `usual` one, or else itself."""
         given = {label(key).casefold(): tier for key, tier in self.block.tiers.items()}
-        code = self.known.of_request(given.get(value.casefold(), usual or value))
+        try:
+            code = self.known.of_request(given.get(value.casefold(), usual or value))
+        except ValueError as cause:
+            raise ValueError(f"{cause} (`tiers:` says which tier a value stands for)") from None
         return self.known.names[code]

@@ -79,7 +79,7 @@ class Sampler:
         if RANK in found:
             first = earliest(pools[0]["arrival"])
             account += f" They are consecutive arrivals, and count from {clocktimes.shown(first)}."
-            notes = [*notes, *clocktimes.doubts(first, factor, source)]
+            notes = [*notes, *clocktimes.doubts(pools[0]["arrival"], factor, source)]
         if self._trained_on and self._exclude is None:
             seen = self._trained_on.shares_id(pools[0]["instance_key"]).sum()
             account += f" The model's training instances were passed over{f', bar {seen:,}' if seen else ''}."

@@ -15,7 +15,7 @@ from scenarios.sources.traces.scanning import Batch
 COLUMNS = ("id", "level", "parent")
 FIGURES = "100 ms to the cloud, 4 ms below it, and 10 Gb/s"
 _TO_CLOUD, _BELOW, _BANDWIDTH = 0.1, 0.004, 10.0  # the file has none; these are iFogSim's examples'
-_ROOT = ("", "-1")
+_ROOT = ("", "-1", "\u22121")
 
 
 def sites(cells: Cells, rows: Sequence[int]) -> Batch:

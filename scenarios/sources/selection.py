@@ -59,6 +59,9 @@ class Selection:
         listed = [title + self._hint(name, title) for name, title in self.unread.items()]
         return [f"{source}: columns not read: {', '.join(listed)}.", *self.remarks]
 
+    def ignored(self, cells: Cells) -> set[str]:
+        return {self._find(cells, each) for each in self.ignore}
+
     def _hint(self, name: str, title: str) -> str:
         if name in self.later:
             return " (read from version: 2)"
@@ -73,7 +76,7 @@ class Selection:
                 hint = suggest(ours, self._public) + "; list a column of your own under extra"
                 raise InputError(f"{cells.source}: cannot map a column to '{ours}'; {hint}")
             sources[heading(ours)] = self._find(cells, theirs)
-        taken = {*sources.values(), *(self._find(cells, each) for each in self.ignore)}
+        taken = {*sources.values(), *self.ignored(cells)}
         sources = {
             name: name for name in self.layout if name in cells.columns and name not in taken
         } | sources
@@ -105,7 +108,7 @@ class Selection:
             and (cells.titles.get(name, name) or "".join(values).strip())
         }
         self.unread |= others
-        ignored = {*self.later, *(self._find(cells, each) for each in self.ignore)}
+        ignored = {*self.later, *self.ignored(cells)}
         guesses = self._guesses(cells, {name: others[name] for name in others if name not in ignored})
         lacking = [name for name in self._missing if self.layout[name].required or name in self.needed]
         if lacking or not (sources or self.may_be_bare):

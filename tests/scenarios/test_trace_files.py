@@ -135,3 +135,13 @@ def test_pods_without_times_load_with_their_share_of_gpus():
     assert dict(zip(requests.cpu, requests.gpu, strict=True)) == {1: 0.25, 2: 4, 3: 0}
     with pytest.raises(InputError, match="tiers: no pod has the qos 'fast'"):
         sampled("name,cpu_milli,memory_mib,qos\na,1,1,LS\n", tiers={"fast": "cloud"})
+
+
+def test_a_public_traces_columns_may_be_mapped_again_or_ignored():
+    text = "name,cpu_milli,memory_mib,num_gpu,qos,creation_time,deadline\na,1000,1,1,BE,5,2\n"
+    scenario = sampled(text, columns={"kind": "qos"}, ignore=["num_gpu", "creation_time"])
+    requests = scenario.requests
+    assert (tiers(scenario), scenario.topology.kinds[requests.kind[0]]) == ({1: "cloud"}, "BE")
+    assert (requests.gpu[0], requests.deadline[0]) == (0, 2) and "arrival" in scenario.notes[0]
+    with pytest.raises(InputError, match="none of our columns"):
+        sampled(f"{EVENTS}\n1,0,9,1,1\n", ignore=["priority"])

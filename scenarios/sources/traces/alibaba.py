@@ -1,9 +1,10 @@
 """Alibaba's 2023 GPU cluster trace: pods and nodes, in cores, GiB and GPUs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from scenarios.errors import InputError, suggest
 from scenarios.files.cells import Cells
 from scenarios.files.times import Times
 from scenarios.model import Table
@@ -23,6 +24,14 @@ def are_pods(cells: Cells) -> bool:
 
 def are_nodes(cells: Cells) -> bool:
     return cells.columns.keys() >= {"sn", *_SIZES}
+
+
+def check_qos(cells: Cells, names: Iterable[str]) -> None:
+    for name in names:
+        if name.casefold() not in QOS_TIERS and name not in cells.columns.get("qos", ()):
+            raise InputError(
+                f"{cells.source}: tiers: no pod has the qos '{name}'; {suggest(name, QOS_TIERS)}"
+            )
 
 
 def supplied(cells: Cells) -> set[str]:

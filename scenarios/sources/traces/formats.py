@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios.errors import InputError, suggest
+from scenarios.errors import InputError
 from scenarios.files.cells import Cells, heading, label
+from scenarios.files.tablefile import Mapped
 from scenarios.files.times import Times
 from scenarios.model import Table
 from scenarios.model.columns import Column, Layout
@@ -61,38 +62,40 @@ class RequestTrace:
         return sample, [f"{self.path}: {remark}." for remark in self._events.remarks]
 
     def _recognise(self, cells: Cells) -> tuple[Selection, Read]:
-        selection, mapped = self.selection, set(map(heading, self.block.columns))
+        mapped, layout = set(map(heading, self.block.columns)), self.selection.layout
+        ignored = self.selection.ignored(cells)
+        cells = replace(
+            cells, columns={name: each for name, each in cells.columns.items() if name not in ignored}
+        )
         present = {*cells.columns, *mapped}
-        theirs: Sequence[str] = ()
         if "cpu" not in mapped and (renamed := google.recognised(cells)) is not None:
             self._public = self._events = google.Events()
-            theirs, supplied = google.EVENT_COLUMNS, {"cpu", "memory", "tier"}
-            selection = replace(selection, mapped={**renamed, **selection.mapped})
-        elif "cpu" not in mapped and alibaba.are_pods(cells):
-            for key in self.block.tiers if "tier" not in mapped else ():
-                if key.casefold() not in alibaba.QOS_TIERS and key not in cells.columns.get("qos", ()):
-                    hint = suggest(key, alibaba.QOS_TIERS)
-                    raise InputError(f"{self.path}: tiers: no pod has the qos '{key}'; {hint}")
-            self._public = lambda cells: alibaba.pods(cells, self.times, self._tier)
-            theirs, supplied = alibaba.POD_COLUMNS, alibaba.supplied(cells)
-        if self._public:
-            # Its other columns are its makers', so they are not judged by their looks.
-            self._ours = {
-                name: column
-                for name, column in selection.layout.items()
-                if name in mapped or (name in present and name not in {*supplied, "id"})
-            }
-            layout = {name: Column("", text=name in ("name", "qos")) for name in theirs} | self._ours
-            selection = replace(selection, layout=layout, supplied=list(layout), needed=())
-        else:
-            is_bare = present.isdisjoint(selection.layout.keys() - {"id"})
-            self._ours = {
-                name: each for name, each in selection.layout.items() if name != "id" or not is_bare
-            }
-            selection = replace(selection, layout=self._ours, supplied=["id"])
-        if self.block.tiers and not self._events and present.isdisjoint({"tier", *({"qos"} & set(theirs))}):
+            return self._beside(cells, google.EVENT_COLUMNS, {"cpu", "memory", "tier"}, renamed), self._read
+        are_pods = "cpu" not in mapped and alibaba.are_pods(cells)
+        if self.block.tiers and "tier" not in present and not (are_pods and "qos" in present):
             raise InputError(f"{self.path}: tiers needs a tier column; name it with columns: {{tier: ...}}")
-        return selection, self._read
+        if are_pods:
+            alibaba.check_qos(cells, () if "tier" in mapped else self.block.tiers)
+            self._public = lambda cells: alibaba.pods(cells, self.times, self._tier)
+            return self._beside(cells, alibaba.POD_COLUMNS, alibaba.supplied(cells), {}), self._read
+        is_bare = present.isdisjoint(layout.keys() - {"id"})
+        self._ours = {name: each for name, each in layout.items() if name != "id" or not is_bare}
+        return replace(self.selection, layout=self._ours, supplied=["id"]), self._read
+
+    def _beside(self, cells: Cells, theirs: Sequence[str], supplied: set[str], renamed: Mapped) -> Selection:
+        """A public trace's columns, and any of ours that it has besides. No other is judged by its looks."""
+        given = self.selection.mapped
+        names = {*map(heading, given), *(cells.columns.keys() - {*supplied, "id"})}
+        self._ours = {name: column for name, column in self.selection.layout.items() if name in names}
+        layout = {name: Column("", text=name in ("name", "qos")) for name in theirs} | self._ours
+        kept = {name: name for name in theirs if name in cells.columns}  # even if it is mapped to one of ours
+        return replace(
+            self.selection,
+            layout=layout,
+            mapped={**kept, **renamed, **given},
+            supplied=list(layout),
+            needed=(),
+        )
 
     def _read(self, cells: Cells, rows: Sequence[int]) -> Batch:
         ours = {

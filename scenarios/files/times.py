@@ -47,6 +47,9 @@ class Times:
             raise InputError(f"{other} is written another way than {one}; write all as 2024-01-31 10:00:00")
         if "either" in forms and not sure and np.ptp(instants[:, 0] // _DAY):
             raise InputError(f"{forms['either']} may have the day or the month first; write it as 2024-01-31")
+        steps = np.diff(instants[:, 0]) if "time" in forms else np.zeros(1)
+        if (steps < 0).any() and (steps[steps < 0] < -_DAY / 2).all():
+            raise InputError(f"{forms['time']} has no date, and later times seem to pass midnight; add dates")
         if "either" not in forms or sure != ["day"]:
             return instants
         days = (instants[:, 0] // _DAY).astype("datetime64[D]")

@@ -59,7 +59,8 @@ class Resolver:
             known = {"kind": draft.kinds, "node": Labels(draft.nodes["name"], closed=True)}
             draft.slowdown = self._table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
         if isinstance(spec.nodes, NodesBlock):
-            self._size_nodes(spec.nodes)
+            asked = with_defaults(draft.requests["requests"], REQUESTS)
+            reader.say(*sizing.size_nodes(spec.nodes, draft.nodes, asked, draft.tiers.names, self._traced))
         topology, (requests, *training) = assemble(draft, reader)
         reader.say(*checks.warnings(topology, requests))
         return Scenario(
@@ -108,26 +109,6 @@ class Resolver:
             self._draft.links = network.links_of(traced.links, given.trace)
             self._draft.gateways = Labels(traced.gateways)
         return traced.nodes
-
-    def _size_nodes(self, block: NodesBlock) -> None:
-        """Real machines keep their capacity, unless a load is given. Nodes have GPUs if requests need any."""
-        nodes, tiers = self._draft.nodes, self._draft.tiers.names
-        asked = with_defaults(self._draft.requests["requests"], REQUESTS)
-        is_real, load = block.trace and "latitude" not in nodes, block.load or sizing.DEFAULT_LOAD
-        if not asked["gpu"].any():
-            nodes.pop("gpu", None)
-        elif not is_real:
-            nodes["gpu"] = nodes["cpu"].copy()
-        if is_real and not block.load:
-            return
-        if {"duration", "gpu"}.isdisjoint(self._traced):
-            sizing.scale_to_load(nodes, asked, tiers, load)
-        elif lighter := sizing.fit_to_trace(nodes, asked, tiers, load):
-            loads = ", ".join(f"{tier} {each:.2g}" for tier, each in lighter.items())
-            self._reader.say(
-                f"{WARNING}nodes are made large enough for the largest requests, so the peak load is less "
-                f"than nodes.load ({loads}). For more contention, give fewer nodes or a higher requests.load."
-            )
 
     def _read_network(self) -> None:
         spec, draft, reader = self._spec, self._draft, self._reader

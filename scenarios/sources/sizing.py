@@ -1,12 +1,13 @@
 """The load on each tier, and generated nodes that are sized for one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from scenarios.errors import WARNING
 from scenarios.model import Floats, Table
 from scenarios.model.tables import RESOURCES, TIERS, covering
-from scenarios.sources.blocks import Tier
+from scenarios.sources.blocks import NodesBlock, Tier
 
 DEFAULT_LOAD = 0.9
 Load = float | dict[Tier, float]
@@ -49,14 +50,39 @@ def peak_loads(nodes: Table, requests: Table, tiers: Sequence[str]) -> Floats:
     return np.array(loads)
 
 
-def scale_to_load(nodes: Table, requests: Table, tiers: Sequence[str], load: Load) -> None:
+def size_nodes(
+    block: NodesBlock, nodes: Table, requests: Table, tiers: Sequence[str], traced: Collection[str]
+) -> list[str]:
+    """Real machines keep their capacity, unless a load is given. Nodes have GPUs if requests need any.
+
+    `traced` are the requests' columns that a trace gave. Returns what is to be said.
+    """
+    is_real, load = block.trace and "latitude" not in nodes, block.load or DEFAULT_LOAD
+    if not requests["gpu"].any():
+        nodes.pop("gpu", None)
+    elif not is_real:
+        nodes["gpu"] = nodes["cpu"].copy()
+    if is_real and not block.load:
+        return []
+    if {"duration", "gpu"}.isdisjoint(traced):
+        _scale_to_load(nodes, requests, tiers, load)
+    elif lighter := _fit_to_trace(nodes, requests, tiers, load):
+        loads = ", ".join(f"{tier} {each:.2g}" for tier, each in lighter.items())
+        return [
+            f"{WARNING}nodes are made large enough for the largest requests, so the peak load is less than "
+            f"nodes.load ({loads}). For more contention, give fewer nodes or a higher requests.load."
+        ]
+    return []
+
+
+def _scale_to_load(nodes: Table, requests: Table, tiers: Sequence[str], load: Load) -> None:
     """Scale CPU and memory by one factor, so that the scarcer has the given load. GPUs get their own."""
     loads = tier_loads(nodes, requests, tiers)
     loads[:2] = loads[:2].max(axis=0)
     _scale(nodes, loads, load)
 
 
-def fit_to_trace(nodes: Table, requests: Table, tiers: Sequence[str], load: Load) -> dict[str, float]:
+def _fit_to_trace(nodes: Table, requests: Table, tiers: Sequence[str], load: Load) -> dict[str, float]:
     """Scale each resource to the load at its peak, but leave no node too small for a request of its tier.
 
     Returns the tiers that had to stay below their load for that, with the load that they have.

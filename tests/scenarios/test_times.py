@@ -119,6 +119,7 @@ def test_the_whole_file_tells_the_day_from_the_month():
         arrival = from_document({"nodes": NODES, "requests": requests}).requests.arrival
         assert (arrival[-3:] / 86_400).tolist() == [0, 1, 28]
     assert listed("01/02/2024 10:00", "01/02/2024 10:01").requests.arrival.tolist() == [0, 60]
+    assert listed("2024-01-02 00:00:01", "2024-01-02T00:00:01.0000007Z").requests.arrival[1] == 7e-7
     assert listed("9:59:59.5", "10:00:01").requests.arrival.tolist() == [0, 1.5]
 
 
@@ -130,6 +131,7 @@ def test_the_whole_file_tells_the_day_from_the_month():
         (["2024-02-01", "02/02/2024"], "is written another way"),
         (["2024-02-01", "2024-02-30"], r"requests\[1\]: arrival '2024-02-30' is not a date"),
         (["2024-02-01", "2024-02-02", 2024], "arrival '2024' is not a date"),
+        (["23:59:59", "00:00:01"], "seem to pass midnight"),
         ([1, 2, "2024-02-01"], "arrival '2024-02-01' is not a number"),
     ],
 )

@@ -21,7 +21,7 @@ import pulp
 from benchmarks import harness
 from benchmarks.families import family
 from milp.command.export import whole_problem
-from milp.optimum import Bounds, optimise
+from milp.optimum import Totals, optimise
 from scenarios.model import Ints, Scenario
 from scenarios.model.tables import TIERS
 from scenarios.results.export import write_scenario
@@ -129,7 +129,7 @@ def races(cases: list[Case], trace: Path | None) -> Iterator[list[object]]:
     for case in cases:
         for scenario in scenarios(case, trace):
 
-            def stop_at_the_gap(bounds: Bounds, gap: float = case.gap) -> None:
+            def stop_at_the_gap(bounds: Totals, gap: float = case.gap) -> None:
                 if bounds.admitted == bounds.admitted_bound and bounds.gap <= gap:
                     raise KeyboardInterrupt
 

@@ -7,13 +7,13 @@ from time import monotonic
 class Budget:
     """The time that is left, shared by all the threads of one search."""
 
-    def __init__(self, seconds: float = math.inf) -> None:
-        self._deadline = monotonic() + seconds
+    def __init__(self, seconds: float = math.inf, whole: "Budget | None" = None) -> None:
+        self._deadline, self._whole = monotonic() + seconds, whole
 
     @property
     def left(self) -> float:
         """Seconds to the deadline; negative after it."""
-        return self._deadline - monotonic()
+        return min(self._deadline - monotonic(), self._whole.left if self._whole else math.inf)
 
     @property
     def spent(self) -> bool:
@@ -26,3 +26,7 @@ class Budget:
 
     def stop(self) -> None:
         self._deadline = min(self._deadline, monotonic())
+
+    def part(self, share: float) -> "Budget":
+        """A share of what is left, which also ends when this one is stopped."""
+        return Budget(max(self.left, 0) * share, self)

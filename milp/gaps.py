@@ -11,9 +11,9 @@ import numpy as np
 from milp.bounds.bracket import Bracket
 from milp.budget import Budget
 from milp.group import split
-from milp.optimum import Solution, conclude, excess, join, narrow_all
-from milp.search import store
+from milp.optimum import Solution, checked_bound, conclude, excess, search
 from milp.search.narrowing import Effort, improve
+from milp.together import join, offer_all, settle
 from scenarios.model import UNPLACED, Ints, Scenario
 from scenarios.simulation.ledger import candidates, replay
 from scenarios.simulation.timing import travel
@@ -21,7 +21,8 @@ from scenarios.simulation.timing import travel
 _BACKSTOP = 600.0
 _REFERENCE = Effort(rounds=4)
 _ADMISSIONS = Effort(gap=math.inf, rounds=2)
-_COST = Effort(rounds=1)
+_COST = _OBJECTIVE = Effort(rounds=1)
+_TIMED_REFERENCE = Effort(rounds=2)
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,26 @@ class Gaps:
     cost_bound: float  # no plan places the requests that this one admitted for less
     admission_uncertainty: float
     cost_uncertainty: float
+    objective_gap: float  # the same three for the scenario's objective; NaN if nothing was admitted
+    objective_bound: float
+    objective_uncertainty: float
 
 
 def reference(scenario: Scenario, time_limit: float = _BACKSTOP) -> Solution:
     """The solver's plan after a fixed amount of work. On small scenarios it is the optimum."""
     budget, topology, requests = Budget(time_limit), scenario.topology, scenario.requests
+    if scenario.objective.timed:
+        solution = search(topology, requests, _TIMED_REFERENCE, budget)
+        if solution.interrupted:
+            raise KeyboardInterrupt
+        return solution
     brackets = [Bracket(group) for group in split(topology, requests)]
-    _settle(brackets, _REFERENCE, budget)
+    settle(brackets, _REFERENCE, budget)
     # With the admitted set fixed, the search that grading does may find a cheaper plan.
     plan = join(brackets, len(requests))
     same = [Bracket(group, all_fit=True) for group in split(topology, requests, plan != UNPLACED)]
-    _settle(same, _COST, budget)
-    plan = join(same, len(requests))
-    for bracket in brackets:
-        bracket.offer(bracket.group.local(plan))
+    settle(same, _COST, budget)
+    offer_all(brackets, join(same, len(requests)))
     return conclude(topology, requests, brackets)
 
 
@@ -58,26 +65,31 @@ def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps
     admitted = booking.plan != UNPLACED
 
     groups = [Bracket(group) for group in split(topology, requests)]
-    _settle([bracket for bracket in groups if not admitted[bracket.group.rows].all()], _ADMISSIONS, budget)
+    settle([bracket for bracket in groups if not admitted[bracket.group.rows].all()], _ADMISSIONS, budget)
     admitted_bound = sum(bracket.admitted_bound for bracket in groups)
     reached = sum(max(bracket.best.admitted, int(admitted[bracket.group.rows].sum())) for bracket in groups)
     admission_gap = _shortfall(booking.admitted, admitted_bound)
 
     # The search is not shown the policy's placements, so that all that admit the same set share one bound.
     same = [Bracket(group, all_fit=True) for group in split(topology, requests, admitted)]
-    _settle(same, _COST, budget)
+    settle(same, _COST, budget)
     cost_bound = math.fsum(bracket.cost_bound for bracket in same)
     least_found = math.fsum(_least_found(bracket, booking.plan, budget) for bracket in same)
-    cost_gap = excess(booking.cost, cost_bound)
+    cost_gap, cost_bound, cost_uncertainty = _gap(booking.cost, cost_bound, least_found)
+    if not booking.admitted:
+        objective = math.nan, math.nan, math.nan
+    elif scenario.objective.timed:
+        objective = _gap(*_objective_gaps(scenario, booking.plan, budget))
+    else:
+        objective = cost_gap, scenario.objective.vector.cost * cost_bound / booking.admitted, cost_uncertainty
     return Gaps(
-        admission_gap=admission_gap,
-        cost_gap=cost_gap,
-        admitted_bound=admitted_bound,
-        cost_bound=cost_bound if cost_gap else booking.cost,
-        admission_uncertainty=admission_gap - _shortfall(booking.admitted, reached),
-        cost_uncertainty=cost_gap - excess(booking.cost, least_found)
-        if excess(least_found, cost_bound)
-        else 0.0,
+        admission_gap,
+        cost_gap,
+        admitted_bound,
+        cost_bound,
+        admission_gap - _shortfall(booking.admitted, reached),
+        cost_uncertainty,
+        *objective,
     )
 
 
@@ -99,14 +111,25 @@ def response_time_bound(scenario: Scenario, plan: Ints) -> float:
     return float(np.concatenate(times).mean())
 
 
-def _settle(brackets: list[Bracket], effort: Effort, budget: Budget) -> None:
-    """Narrow the brackets that the cache does not have. What the clock cut short is not kept."""
-    if missing := [bracket for bracket in brackets if not store.recall(bracket, effort)]:
-        if narrow_all(missing, effort, budget):
-            raise KeyboardInterrupt
-        if not budget.nearly_spent:
-            for bracket in missing:
-                store.remember(bracket, effort)
+def _objective_gaps(scenario: Scenario, plan: Ints, budget: Budget) -> tuple[float, float, float]:
+    """A booked plan's objective, its bound, and the least that the same requests are known to reach."""
+    from milp.standing import Standing
+    from milp.timed import settle_standing
+
+    plan = plan[scenario.requests.order]
+    standing = Standing(scenario.topology, scenario.requests, plan != UNPLACED, budget)
+    settle_standing(standing, _OBJECTIVE, budget)
+    value = standing.offer(plan)
+    return value, standing.bound, standing.value
+
+
+def _gap(value: float, bound: float, least_found: float) -> tuple[float, float, float]:
+    """The gap, the bound, and the uncertainty."""
+    bound = checked_bound(value, bound)
+    gap = excess(value, bound)
+    if not excess(least_found := max(least_found, bound), bound):
+        return gap, bound if gap else value, 0.0
+    return gap, bound, gap - excess(value, least_found) if least_found else 0.0
 
 
 def _least_found(bracket: Bracket, plan: Ints, budget: Budget) -> float:

@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from milp.bounds.bracket import PROVEN, Bracket
 from milp.budget import Budget
 from milp.group import split
-from milp.search.narrowing import Effort, narrow
+from milp.search.narrowing import Effort
+from milp.threads import side_by_side
+from milp.together import join, narrow_all
 from scenarios.errors import RunError
-from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
+from scenarios.model import Floats, Ints, Requests, Topology
 from scenarios.simulation.ledger import replay
 
 
@@ -27,10 +28,23 @@ class Bounds:
     admitted_bound: int  # no plan admits more
     cost_bound: float  # no plan that admits at least as many requests in each group costs less
 
+
+@dataclass(frozen=True)
+class Totals(Bounds):
+    """The same for a whole scenario, with its objective."""
+
+    objective_value: float
+    objective_bound: float  # for every placement of the same requests
+    lowest_objective: float  # for every plan that admits as many in each group, whichever they are
+
+    @property
+    def objective_gap(self) -> float:
+        return excess(self.objective_value, self.objective_bound)
+
     @property
     def gap(self) -> float:
-        """By what share the cost may exceed the least."""
-        return excess(self.cost, self.cost_bound)
+        """By what share the objective may exceed the least."""
+        return excess(self.objective_value, self.lowest_objective)
 
     @property
     def status(self) -> Literal["optimal", "bounded"]:
@@ -38,7 +52,7 @@ class Bounds:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution(Bounds):
+class Solution(Totals):
     """A plan that the ledger has accepted, and its bounds."""
 
     plan: Ints  # per request in row order, its node or UNPLACED
@@ -61,95 +75,107 @@ def optimise(
     gap: float = PROVEN,
     strict: bool = False,
     solver: str | None = None,
-    progress: Callable[[Bounds], None] | None = None,
+    progress: Callable[[Totals], None] | None = None,
 ) -> Solution:
-    """Admit the most requests, at the least cost.
+    """Admit the most requests, at the least objective.
 
-    It returns when the admissions are proven and the cost is within a share `gap` of its bound, after
+    It returns when the admissions are proven and the objective is within a share `gap` of its bound, after
     `time_limit` seconds, or on Ctrl-C; with `strict`, also once it is proven that not all can be admitted.
     `progress` is called several times a second, in the calling thread.
     """
     budget = Budget(max(time_limit, 0))
-    brackets = [Bracket(group) for group in split(topology, requests)]
 
-    def watch() -> None:
-        total = _total(brackets)
+    def watch(totals: Totals) -> None:
         if progress:
-            progress(total)
-        if strict and total.admitted_bound < len(requests):
+            progress(totals)
+        if strict and totals.admitted_bound < len(requests):
             budget.stop()
 
-    interrupted = narrow_all(brackets, Effort(gap, solver=solver), budget, watch)
-    return conclude(topology, requests, brackets, interrupted)
+    return search(topology, requests, Effort(gap, solver=solver), budget, watch)
 
 
-def narrow_all(
-    brackets: Sequence[Bracket],
+def search(
+    topology: Topology,
+    requests: Requests,
     effort: Effort,
     budget: Budget,
-    watch: Callable[[], None] = lambda: None,
-) -> bool:
-    """Search all groups at once; NumPy, Numba and HiGHS release the GIL. Returns whether Ctrl-C ended it."""
-    interrupted = False
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(brackets) or 1, "milp") as pool:
-        searches = []
-        try:
-            searches += [pool.submit(narrow, bracket, effort, budget) for bracket in brackets]
-            while wait(searches, 0.1, FIRST_EXCEPTION).not_done:
-                if any(search.done() and search.exception() for search in searches):
-                    break
-                watch()
-        except KeyboardInterrupt:
-            interrupted = True
-        finally:
-            if len(searches) < len(brackets) or not all(search.done() for search in searches):
-                budget.stop()
-    for search in searches:
-        search.result()
-    return interrupted
+    watch: Callable[[Totals], None] = lambda totals: None,
+) -> Solution:
+    brackets = [Bracket(group) for group in split(topology, requests)]
+    if not topology.conditions.objective.timed:
+        interrupted = narrow_all(brackets, effort, budget, lambda: watch(_totals(topology, _total(brackets))))
+        return conclude(topology, requests, brackets, interrupted)
+    from milp.pursuit import Pursuit  # it needs Numba, which a small problem of cost never waits for
+
+    pursuit = Pursuit(topology, requests, brackets, budget)
+    interrupted = side_by_side(
+        [partial(pursuit.run, effort)],
+        budget,
+        lambda: watch(_totals(topology, _total(brackets), pursuit.figures)),
+    )
+    return conclude(topology, requests, brackets, interrupted, pursuit.plan, pursuit.figures)
 
 
 def conclude(
-    topology: Topology, requests: Requests, brackets: Sequence[Bracket], interrupted: bool = False
+    topology: Topology,
+    requests: Requests,
+    brackets: Sequence[Bracket],
+    interrupted: bool = False,
+    plan: Ints | None = None,
+    figures: tuple[float, float, float] | None = None,
 ) -> Solution:
-    """Join the groups' plans, and have the ledger check the whole."""
-    plan, prices = join(brackets, len(requests)), np.zeros((2, *topology.capacity.T.shape))
-    for bracket in brackets:
-        prices[:, bracket.group.nodes] = bracket.worth
-    booking, total = replay(topology, requests, plan), _total(brackets)
+    """Have the ledger check a plan: the brackets' own, or else one that was found for another objective."""
+    plan = join(brackets, len(requests)) if plan is None else plan
+    booking, prices = replay(topology, requests, plan), np.zeros((2, *topology.capacity.T.shape))
     if (booking.plan != plan).any():
         raise RunError("the ledger refused the solver's plan; please report this scenario")
-    names = dict.fromkeys(bracket.group.tier for bracket in brackets)
-    tiers = {name: _total([each for each in brackets if each.group.tier == name]) for name in names}
+    groups, tiers = {}, dict[str, list[Bounds]]()
+    for bracket in brackets:
+        group = bracket.group
+        own = bracket.offer(group.local(plan)) if figures else bracket.best
+        groups[int(group.nodes[0])] = Bounds(
+            own.admitted, own.cost, bracket.admitted_bound, bracket.cost_bound
+        )
+        tiers.setdefault(group.tier, []).append(groups[int(group.nodes[0])])
+        prices[:, group.nodes] = bracket.worth
+    total = _sum(list(groups.values()))
     # The two costs are the same terms summed in another order.
     cost_bound = booking.cost if total.cost_bound >= total.cost else min(total.cost_bound, booking.cost)
+    totals = _totals(
+        topology, Bounds(booking.admitted, booking.cost, total.admitted_bound, cost_bound), figures
+    )
     return Solution(
-        booking.admitted,
-        booking.cost,
-        total.admitted_bound,
-        cost_bound,
-        plan,
-        tiers,
-        {int(bracket.group.nodes[0]): _total([bracket]) for bracket in brackets},
-        prices[0],
-        prices[1],
-        interrupted,
+        **vars(totals),
+        plan=plan,
+        tiers={name: _sum(parts) for name, parts in tiers.items()},
+        groups=groups,
+        admission_prices=prices[0],
+        cost_prices=prices[1],
+        interrupted=interrupted,
     )
 
 
-def join(brackets: Sequence[Bracket], requests: int) -> Ints:
-    """The groups' best plans as one plan for so many requests."""
-    plan = np.full(requests, UNPLACED)
-    for bracket in brackets:
-        plan[bracket.group.rows] = np.append(bracket.group.nodes, UNPLACED)[bracket.best.plan]
-    return plan
-
-
-def excess(cost: float, bound: float) -> float:
-    """`cost / bound - 1`, which is 0 where the two differ only by rounding, and so where both are 0."""
-    if math.isclose(cost, bound, rel_tol=1e-12):
+def excess(value: float, bound: float) -> float:
+    """`value / bound - 1`, which is 0 where the two differ only by rounding, and so where both are 0."""
+    if math.isclose(value, bound, rel_tol=1e-12):
         return 0.0
-    return cost / bound - 1 if bound else math.inf
+    return value / bound - 1 if bound else math.inf
+
+
+def checked_bound(value: float, bound: float, what: str = "a plan's objective") -> float:
+    """A bound, moved down to a value that it exceeds only as far as two clocks or two sums may differ."""
+    if value < bound * (1 - PROVEN):
+        raise RunError(
+            f"{what} is {value:.9g}, below its proven bound of {bound:.9g}; please report this scenario"
+        )
+    return min(bound, value)
+
+
+def _totals(topology: Topology, bounds: Bounds, figures: tuple[float, float, float] | None = None) -> Totals:
+    """`figures` are the objective's, as in `Totals`, unless it is cost."""
+    scale = topology.conditions.objective.vector.cost / max(bounds.admitted, 1)
+    value, *below = figures or (scale * bounds.cost, scale * bounds.cost_bound, scale * bounds.cost_bound)
+    return Totals(*vars(bounds).values(), value, *(checked_bound(value, each) for each in below))  # type: ignore[call-arg]
 
 
 def _total(brackets: Sequence[Bracket]) -> Bounds:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from milp.budget import Budget
 from milp.group import Costs
 from scenarios.model import Bools, Floats, Ints, Requests, Topology
 from scenarios.model.objective import Weights
@@ -31,15 +32,15 @@ class Options(NamedTuple):
     rest: Floats  # per turn, the `least` of those that were left out
 
     @classmethod
-    def of(cls, topology: Topology, requests: Requests, among: Bools) -> "Options":
-        """`among` says which turns are to be placed."""
+    def of(cls, topology: Topology, requests: Requests, among: Bools, budget: Budget) -> "Options":
+        """`among` says which turns are to be placed. Those that there is no time for get no options."""
         scorer, share = Scorer(topology, requests), max(_MOST // max(int(among.sum()), 1), 5)
         reach, ends = _reach(topology)
         which = (requests.gateway * len(topology.tiers) + requests.tier)[requests.order]
-        tables, counts, rest = [], [], np.full(len(requests), np.inf)
+        tables, counts, rest = list[np.ndarray](), [], np.full(len(requests), np.inf)
         sizes = np.diff(ends)[which] * among
         for turns in np.array_split(np.arange(len(requests)), min(sizes.sum() // _BLOCK + 1, len(requests))):
-            turn = np.repeat(turns, sizes[turns])
+            turn = np.repeat(turns, sizes[turns] * (not (tables and budget.spent)))
             table = np.zeros(len(turn), OPTION)
             table["node"] = reach[ends[which[turn]] + np.arange(len(turn)) - np.searchsorted(turn, turn)]
             _fill(scorer.stepper, scorer.weights, turn, table)

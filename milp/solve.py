@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--gap",
         type=_share,
         default=1e-6,
-        help="stop with the admissions proven and the cost within this share of its bound; default: 1e-6",
+        help="stop with admissions proven and the objective within this share of its bound; default: 1e-6",
     )
     parser.add_argument(
         "--strict", action="store_true", help="Eq. 4 as printed: place every request, or say why not"

@@ -3,55 +3,80 @@
 import contextlib
 import hashlib
 import itertools
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import math
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from milp.bounds.labels import Labels
-from milp.bounds.multipliers import Relaxation
-from milp.bounds.passages import Passages
+from milp.bounds.bracket import Bracket
+from milp.bounds.queues import QueueBounds
 from milp.budget import Budget
+from milp.group import split
+from milp.options import least_costs
 from milp.rounds import Round
+from milp.search.dispatch import Dispatch
 from milp.search.enumeration import Enumeration
-from milp.search.improving import LocalSearch, first_plan
+from milp.search.improving import LocalSearch
 from milp.search.lanes import LaneSearch
 from milp.search.narrowing import Effort
 from milp.search.rollouts import RolloutSearch
 from milp.standing import Standing
+from milp.threads import side_by_side
+from milp.together import join, narrow_all
 from scenarios.files.atomic import replacing
 from scenarios.files.cache import cache_dir, source_digest
 
 FEW_PLANS = 7.1
 """log10 of the most plans that are all tried, whatever the effort."""
-_AT_ONCE, _WORTH_TRYING = 4.5, 24  # the same: tried before any other search; and tried for a while
-_FIRST_ROUND, _FOR_EACH_REQUEST, _GROWTH = 3e7, 20_000, 4
-_MOST_LEVELS = 20_000_000  # turns x turns with a choice, which an enumeration keeps
+_AT_ONCE = 4.5  # the same, tried before any other search
 
 
-def narrow_standing(standing: Standing, effort: Effort, budget: Budget, by_room: Callable[[], None]) -> None:
-    """`by_room` offers a plan and a bound that heed only the ledger. It is asked if room is short."""
+class _Work(NamedTuple):
+    for_a_request: float
+    least: float
+    most: float
+
+    def of(self, standing: Standing) -> float:
+        return min(max(self.for_a_request * standing.count, self.least), self.most)
+
+
+_OPENING, _FIRST_ROUND = _Work(1500, 1e5, 1.2e7), _Work(2000, 3e5, 4e6)
+_GROWTH = 4
+_WORTH_A_ROUND = 500  # work for each request
+
+
+def settle_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
+    """Narrow a new standing, unless the cache has it. What the clock cut short is not kept."""
+    if not _recall(standing, effort):
+        if side_by_side([partial(narrow_standing, standing, effort, budget)], budget):
+            raise KeyboardInterrupt
+        if not budget.nearly_spent:
+            _remember(standing, effort)
+
+
+def narrow_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
     options, requests = standing.options, standing.requests
+    separable = standing.topology.conditions.objective.is_separable(standing.topology.drops_any(requests))
     standing.bound_sum(float(options.smallest("least").sum()))
     standing.makespan_bound = float(
         (requests.arrival[requests.order] + options.smallest("time")).max() - standing.start
     )
-    plan, short_of_room = first_plan(standing)
-    standing.offer(plan)
-    if short_of_room and not standing.closed(0):
-        by_room()
-    if standing.closed(0) or budget.spent or standing.value == np.inf:
+    (dispatch := Dispatch(standing)).by_queues()
+    if dispatch.short_of_room and not standing.closed(0):
+        _heed_room(standing, replace(effort, rounds=1), budget.part(1 / 3))
+    if standing.closed(0) or budget.spent or separable or standing.value == np.inf:
         return
-    size, work = Enumeration.size(options, False), min(_FIRST_ROUND, _FOR_EACH_REQUEST * standing.count)
-    worth_trying = (
-        size <= _WORTH_TRYING and len(requests) * np.count_nonzero(options.counts > 1) <= _MOST_LEVELS
-    )
-    enumeration = Enumeration(standing.topology, requests, options, standing.count) if worth_trying else None
+    size, work = Enumeration.size(options, False), _FIRST_ROUND.of(standing)
+    enumeration = None
+    if Enumeration.is_worth_trying(options):
+        enumeration = Enumeration(standing.topology, requests, options, standing.count)
     searches, seconds = None, 0.0
     for number in itertools.islice(itertools.count(), effort.rounds):
         if size > _AT_ONCE or not enumeration:
-            searches, left = searches or _Searches(standing), budget.left
+            searches, left = searches or _Searches(standing, dispatch, budget), budget.left
             # A round that would leave too little time for the next takes all of it.
             last = not effort.rounds and number > 1 and left < seconds * _GROWTH * (1 + _GROWTH / 2)
             searches.run(number, work, budget, last)
@@ -65,44 +90,37 @@ def narrow_standing(standing: Standing, effort: Effort, budget: Budget, by_room:
             standing.joint_bound = max(
                 standing.joint_bound, standing.value * (1 - 1e-9) * enumeration.finished
             )
-        if budget.spent or standing.closed(effort.gap):
+        if budget.spent or standing.closed(max(effort.gap, 2e-9)):
             return
         work *= _GROWTH
 
 
+def _heed_room(standing: Standing, effort: Effort, budget: Budget) -> None:
+    """Eqs. 1-5, with each option's least value as its cost, give a plan that fits and a bound."""
+    topology, requests = standing.topology, standing.requests
+    groups = split(topology, requests, standing.admitted[requests.turn], least_costs(topology))
+    narrow_all(brackets := [Bracket(group, all_fit=True) for group in groups], effort, budget)
+    standing.offer(join(brackets, len(requests))[requests.order])
+    standing.bound_sum(math.fsum(bracket.cost_bound for bracket in brackets))
+
+
 class _Searches:
-    def __init__(self, standing: Standing) -> None:
-        self._standing, weights = standing, standing.weights
-        self._least = float(standing.options.smallest("least").sum())
-        # How far a typical request is above its least value sets the scale of temperatures and of prices.
-        excess = max(standing.value - standing.bound, 1e-3 * standing.value)
-        self._search: LocalSearch = (RolloutSearch if standing.topology.links else LaneSearch)(
-            standing, excess
-        )
-        kinds = (
-            [Labels] * Labels.apply_to(standing) + [Passages] if weights.response_time or weights.late else []
-        )
-        self._relaxations: list[Relaxation] = [kind(standing, excess) for kind in kinds]
+    def __init__(self, standing: Standing, dispatch: Dispatch, budget: Budget) -> None:
+        self._standing, self._bounds, weights = standing, None, standing.weights
+        if weights.response_time or weights.late:
+            self._bounds = QueueBounds(standing)
+            opening = Round(0, _OPENING.of(standing), budget)
+            dispatch.by_prices(self._bounds.open(opening), budget)
+        self._search: LocalSearch = (RolloutSearch if standing.topology.links else LaneSearch)(standing)
 
     def run(self, number: int, work: float, budget: Budget, last: bool) -> None:
-        with ThreadPoolExecutor(1, "milp") as pool:
-            bounding = pool.submit(self._bound, Round(number, work, budget, last))
-            self._search.anneal(Round(number, work, budget, last))
-            bounding.result()
-
-    def _bound(self, stretch: Round) -> None:
-        """The first is the stronger where it applies to every node. One that lags is given up."""
-        for relaxation in self._relaxations:
-            self._standing.bound_sum(
-                relaxation.climb(stretch.part(1 if relaxation is self._relaxations[-1] else 0.75))
-            )
-        gains = [max(relaxation.best - self._least, 0) for relaxation in self._relaxations]
-        self._relaxations = [
-            each for each, gain in zip(self._relaxations, gains, strict=True) if gain >= 0.9 * max(gains)
-        ]
+        if work < _WORTH_A_ROUND * self._standing.count and not last:
+            return
+        steps = [self._search.anneal, *([self._bounds.climb] if self._bounds else [])]
+        side_by_side([partial(step, Round(number, work, budget, last)) for step in steps], budget)
 
 
-def recall(standing: Standing, effort: Effort) -> bool:
+def _recall(standing: Standing, effort: Effort) -> bool:
     """Fill in a new standing from the user's cache. A missing or damaged file leaves it as it was."""
     try:
         with np.load(_path(standing, effort)) as saved:
@@ -113,7 +131,7 @@ def recall(standing: Standing, effort: Effort) -> bool:
     return True
 
 
-def remember(standing: Standing, effort: Effort) -> None:
+def _remember(standing: Standing, effort: Effort) -> None:
     """A cache that cannot be written only costs time, so that is no error."""
     with (
         contextlib.suppress(OSError),

@@ -41,16 +41,16 @@ def write_report(
     }
     curves = {name: seeds for name, seeds in curves.items() if seeds}
     objective, summaries = first.objective, [each.run.summary for each in study.finished]
-    gaps = ["admission_gap", "cost_gap"] + ["response_time_mean"] * objective.timed
+    gaps = [*objective.headline[:2], *objective.figures * objective.timed]
     energies = ["energy", "energy_above_idle", "utilisation"]
     energies += ["device_energy_mean"] * any(each["device_energy"] for each in summaries)
     demand = np.bincount(first.requests.gateway, minlength=len(first.topology.gateways)).astype(float)
     sections = [
         Section(
             "gaps",
-            "Distance from the optimum" if objective.of_the_papers else "The objective and its terms",
+            "Distance from the optimum",
             remarks,
-            lambda: figures.bars(means, gaps if objective.of_the_papers else objective.headline[1:]),
+            lambda: figures.bars(means, gaps),
             grids,
         ),
         Section(

@@ -31,6 +31,7 @@ _KNOWN = {
     "cost": Quantity("cost"),
     "admission_uncertainty": Quantity("slack", 100, "%"),
     "cost_uncertainty": Quantity("slack", 100, "%"),
+    "objective_uncertainty": Quantity("slack", 100, "%"),
     "response_time_mean": Quantity("mean response", unit="s"),
     "response_time_bound": Quantity("alone", unit="s"),
     **{f"response_time_p{level}": Quantity(f"p{level} response", unit="s") for level in (50, 90, 95, 99)},

@@ -11,6 +11,7 @@ from bridge.report import text
 from bridge.report.tables import (
     Grid,
     differences_grid,
+    gap_columns,
     headline_columns,
     means_grid,
     own_metrics,
@@ -235,8 +236,7 @@ class SweepResult(Result):
 
     def _grids(self) -> dict[str, tuple[str, Grid]]:
         """By sweep, its heading and its table, which ends with the gaps."""
-        gaps = ["admission_gap", "admission_uncertainty"]
-        gaps += ["cost_gap", "cost_uncertainty"] * self.experiment.first.objective.of_the_papers
+        gaps = gap_columns(self.experiment.first.objective)
         grids = {}
         for name, means in self._means.items():
             chart = self.experiment.charts[name]

@@ -11,9 +11,6 @@ from scenarios.model import Objective
 if TYPE_CHECKING:
     import pandas as pd
 
-_GAPS = ["admission_gap", "admission_uncertainty", "cost_gap", "cost_uncertainty"]
-_WITHOUT_INTERVAL = ("admission_uncertainty", "cost_uncertainty", "response_time_bound")
-
 
 @dataclass(frozen=True)
 class Grid:
@@ -22,13 +19,15 @@ class Grid:
     labels: int = 1  # how many columns at the left are text; the others are numbers
 
 
+def gap_columns(objective: Objective) -> list[str]:
+    """The gaps of what the scenario optimises, each with its slack."""
+    return [*objective.gap, "admission_gap", "admission_uncertainty"]
+
+
 def headline_columns(objective: Objective, runs: Sequence[Mapping[str, Any]]) -> list[str]:
     """The objective's figures, then those that the runs make meaningful, and last the policies' own."""
-    if objective.of_the_papers:
-        times = ["response_time_mean"] + ["response_time_bound", "response_time_p95"] * objective.timed
-        columns = [*_GAPS, "admitted", "cost", *times]
-    else:
-        columns = [*objective.headline[1:], "admission_gap", "admitted", "response_time_mean"]
+    columns = [*gap_columns(objective), "admitted", *objective.figures, "response_time_mean"]
+    columns += ["response_time_p95"] * objective.timed
     columns += ["late_rate"] * any(not math.isnan(run["late_rate"]) for run in runs)
     columns += [name for name in ("dropped", "unfinished") if any(run[name] for run in runs)]
     return list(dict.fromkeys([*columns, *(name for run in runs for name in own_metrics(run))]))
@@ -76,13 +75,11 @@ def remarks(
 ) -> list[str]:
     """What a reader must know to read the numbers rightly."""
     said = [
-        "Gaps are measured from proven bounds: on admissions, and on the cost of the same requests. "
-        "The true distance from the optimum may be smaller by the slack."
+        f"Gaps are measured from proven bounds: on admissions, and on the objective ({objective}) for the "
+        "same requests. The true distance from the optimum may be smaller by the slack."
     ]
-    if not objective.of_the_papers:
-        said = [f"The objective is {objective}. The admission gap is measured from a proven bound."]
-    elif objective.timed:
-        said.append("Alone is the mean response if each request ran by itself on its best node.")
+    if objective.timed and any(run["engine"] == "ifogsim-stock" for run in runs):
+        said.append("The objective's gap is that of the placements on exact queues, not on the stock device.")
     if seeds == 1:
         said.append("One seed gives no interval, so a difference may be noise.")
     else:
@@ -103,4 +100,4 @@ def remarks(
 
 
 def _cell(metric: str, mean: float, interval: float) -> str:
-    return quantity(metric).show(mean, math.nan if metric in _WITHOUT_INTERVAL else interval)
+    return quantity(metric).show(mean, math.nan if metric.endswith("_uncertainty") else interval)

@@ -33,15 +33,10 @@ class Run:
 
     def grade(self, scenario: Scenario, policy: str) -> list[str]:
         """Returns the names of the policy's own metrics that are left out, since they are taken."""
-        from milp.gaps import grade, response_time_bound
-
         played = self.played
         assert played
-        gaps, measured = asdict(grade(scenario, played.booking.plan)), metrics.summarise(scenario, played)
-        if scenario.objective.timed:
-            finished = np.where(np.isnan(played.timing.response_time), UNPLACED, played.booking.plan)
-            gaps["response_time_bound"] = bound = response_time_bound(scenario, finished)
-            gaps["response_time_gap"] = max(measured["response_time_mean"] / bound - 1, 0.0) if bound else 0.0
+        measured = metrics.summarise(scenario, played)
+        gaps = _gaps(scenario, played, measured, exact=self.engine != "ifogsim-stock")
         summary = {
             "policy": policy,
             "seed": scenario.seed,
@@ -71,6 +66,22 @@ class Run:
             write_csv(folder / "link_results.csv", links)
         write_curve(self.curve, folder)
         write_files(self.model, folder)
+
+
+def _gaps(scenario: Scenario, played: Played, measured: dict[str, Any], exact: bool) -> dict[str, Any]:
+    """An `exact` engine keeps the model's clock, so a figure of its that is below a bound is a fault."""
+    from milp.gaps import grade, response_time_bound
+    from milp.optimum import checked_bound, excess
+
+    gaps = asdict(grade(scenario, played.booking.plan))
+    if exact:
+        checked_bound(measured["objective_value"], gaps["objective_bound"], "the measured objective")
+    if scenario.objective.timed:
+        finished = np.where(np.isnan(played.timing.response_time), UNPLACED, played.booking.plan)
+        mean, bound = measured["response_time_mean"], response_time_bound(scenario, finished)
+        bound = checked_bound(mean, bound, "the measured mean response time") if exact else bound
+        gaps |= {"response_time_bound": bound, "response_time_gap": excess(mean, bound)}
+    return gaps
 
 
 def write_curve(curve: Curve, folder: Path) -> None:

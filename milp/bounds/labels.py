@@ -17,14 +17,16 @@ from scenarios.simulation.timing import INSTANT
 
 OFFER = np.dtype([("turn", "i8"), *((name, "f8") for name in ("landing", "service", "alone", "slack"))])
 
+_STEP = 2.0
+_FEWEST, _MOST = 12, 32  # labels, in the first round and in the last
 _JOBS = 4  # a label keeps the work of so many; to forget the smallest only lowers the bound
 _PROFIT, _TRAIL, _WIDTH = _JOBS, _JOBS + 1, _JOBS + 2
 """A label is a row: the seconds of work left of each job, largest first; its profit; and its last choice."""
 
 
 class Labels(Relaxation):
-    def __init__(self, standing: Standing, excess: float) -> None:
-        """`excess` is how far a typical request is above its least value, in a good plan."""
+    def __init__(self, standing: Standing, excess: float, rewards: Floats) -> None:
+        """`excess` is as for `Passages`, whose payments are good `rewards` to start from."""
         self._standing, topology, options = standing, standing.topology, standing.options
         asked, node = standing.requests.take(standing.requests.order[options.turns]), options.table["node"]
         offers = np.zeros(len(node), OFFER)
@@ -49,16 +51,17 @@ class Labels(Relaxation):
         )
         least = options.smallest("alone")
         share = np.where(standing.admitted, 0.5 + 0.5 * least / max(least.sum() / standing.count, 1e-300), 0)
-        super().__init__(least, excess * share, least, np.where(standing.admitted, options.rest, 0))
+        super().__init__(rewards, _STEP * excess * share, least, np.where(standing.admitted, options.rest, 0))
 
     @staticmethod
     def apply_to(standing: Standing) -> bool:
         topology = standing.topology
-        drops = topology.conditions.drops and np.isfinite(standing.requests.deadline).any()
-        return not (topology.links or drops) and bool((topology.cores == 1).any())
+        return not (topology.links or topology.drops_any(standing.requests)) and bool(
+            (topology.cores == 1).any()
+        )
 
     def evaluate(self, multipliers: Floats, slope: Floats, stretch: Round) -> tuple[float, float]:
-        weights, refund, most = self._standing.weights, 0.0, min(12 << stretch.number, 48)
+        weights, refund, most = self._standing.weights, 0.0, min(_FEWEST + 4 * stretch.number, _MOST)
         labels, trail = (
             np.empty((2, 2 * most, _WIDTH)),
             np.empty((np.diff(self._first).max() * most + 1, 2), np.int64),
@@ -70,8 +73,8 @@ class Labels(Relaxation):
             offers, queues = self._offers[self._first[node] : self._first[node + 1]], self._queues[node]
             rates = weights.response_time * queues, weights.late * queues
             profit, steps = _most_profit(offers, multipliers, self._fifo[node], *rates, labels, trail, slope)
-            refund, stretch.done = refund + profit, stretch.done + 60 + steps / 4
-        stretch.done += 500
+            refund, stretch.done = refund + profit, stretch.done + 20 + steps / 56
+        stretch.done += 150
         return float(multipliers.sum()), refund
 
 
@@ -144,7 +147,7 @@ def _extend(label: Floats, longer: Floats, service: float, fifo: bool) -> None:
 
 @subroutine
 def _keep_best(fresh: Floats, total: int, kept: Floats, most: int) -> int:
-    """Keep, by falling profit, the labels that no richer one beats on work. Those beyond `most` merge."""
+    """Keep, by falling profit, the labels that no richer one beats on work. Merge them down to `most`."""
     count = 0
     for _ in range(total):
         best = 0
@@ -158,9 +161,25 @@ def _keep_best(fresh: Floats, total: int, kept: Floats, most: int) -> int:
             if no_more_work:
                 break
         else:
-            for entry in range(_WIDTH if count < most else _JOBS):
-                merged = min(kept[most - 1, entry], fresh[best, entry])
-                kept[min(count, most - 1), entry] = fresh[best, entry] if count < most else merged
-            count = min(count + 1, most)
+            for entry in range(_WIDTH):
+                kept[count, entry] = fresh[best, entry]
+            count += 1
         fresh[best, _PROFIT] = -np.inf
-    return count
+    for size in range(count, most, -1):
+        _merge_nearest(kept, size)
+    return min(count, most)
+
+
+@subroutine
+def _merge_nearest(kept: Floats, count: int) -> None:
+    """The two labels that are nearest in profit become one, with the greater profit and the lesser work."""
+    first, least = 0, np.inf
+    for label in range(count - 1):
+        apart = kept[label, _PROFIT] - kept[label + 1, _PROFIT]
+        if apart < least:
+            first, least = label, apart
+    for job in range(_JOBS):
+        kept[first, job] = min(kept[first, job], kept[first + 1, job])
+    for label in range(first + 1, count - 1):
+        for entry in range(_WIDTH):
+            kept[label, entry] = kept[label + 1, entry]

@@ -6,7 +6,9 @@ buys the cheapest moments between its earliest landing and its delayed leaving. 
 
 import numpy as np
 
+from milp.bounds.grid import grid_of, halved
 from milp.bounds.multipliers import Relaxation
+from milp.budget import Budget
 from milp.options import Options
 from milp.rounds import Round
 from milp.standing import Standing
@@ -16,107 +18,79 @@ from scenarios.simulation.clock import Clock, route, stop
 from scenarios.simulation.jit import outer_kernel, subroutine
 from scenarios.simulation.timing import INSTANT
 
-GRID = np.dtype([("first", "i8"), ("count", "i8"), ("step", "f8")])
-"""A station's time from the first arrival is `count` cells of `step` seconds, priced from index `first`."""
-
 VISIT = np.dtype(
     [(name, "i8") for name in ("first", "count", "front", "dearest")]
     + [(name, "f8") for name in ("step", "edge")]
 )
 """A request at a station. Its cells start at price `first`. It buys in `front` for `edge` seconds more."""
 
-_CELLS_A_REQUEST = 40
 _MOST_STEPS = 200  # in following one delay; what lies beyond is taken to be free
 _TURNS_A_CALL = 20_000
+_STEP = 2.0
 
 
 class Passages(Relaxation):
     def __init__(self, standing: Standing, excess: float) -> None:
         """`excess` is how far a typical request is above its least value, in a good plan."""
-        self._standing, options = standing, standing.options
-        self._clock = clock = Clock.of(standing.topology, standing.requests)
-        work, visits = np.zeros((2, len(clock.stations)))
-        _survey(clock, options, work, visits)
-        typical = options.smallest("time").sum() / standing.count
-        span = np.ptp(clock.rows["arrival"]) + max(
-            4 * typical,
-            (work / clock.stations["cores"]).sum()
-            / max(np.count_nonzero(work), 1)
-            * (not np.ptp(clock.rows["arrival"])),
+        self._standing, self._clock = standing, Clock.of(standing.topology, standing.requests)
+        self._excess, self._paid = excess, np.zeros(len(standing.requests))
+        self._lay_out(grid_of(self._clock, standing.options))
+        super().__init__(np.zeros(len(self._step)), self._scale, 0.0, np.inf)
+
+    def refine(self) -> None:
+        """Halve the cells. Both halves keep the price, so the bound stays as it is."""
+        self.at = np.repeat(self.at, 2)
+        self._lay_out(halved(self._fixed[2]))
+
+    def _lay_out(self, grid: np.ndarray) -> None:
+        routes, cores = self._standing.topology.routes, self._clock.stations["cores"]
+        self._step, self._cores, service = np.repeat(
+            [grid["step"], cores, grid["service"]], grid["count"], axis=1
         )
-        service = work / np.maximum(visits, 1)
-        # Cells are a fraction of a service. A station that is hardly used is not priced.
-        step = np.maximum(service / 3, typical / 16)
-        count = np.where(
-            work > 0.01 * span * clock.stations["cores"], np.ceil(span / np.maximum(step, 1e-300)), 0
-        )
-        count = np.ceil(count / max(count.sum() / (_CELLS_A_REQUEST * standing.count + 1000), 1)).astype(
-            np.int64
-        )
-        self._grid = grid = np.zeros(len(count), GRID)
-        grid["first"], grid["count"], grid["step"] = (
-            np.cumsum(count) - count,
-            count,
-            span / np.maximum(count, 1),
-        )
-        self._step, self._cores = np.repeat(grid["step"], count), np.repeat(clock.stations["cores"], count)
-        stages = 2 * int(standing.topology.routes.hops.max() if standing.topology.routes else 0) + 1
-        self._scratch = np.zeros(stages, VISIT), np.zeros((stages, count.max() + _MOST_STEPS + 2))
-        scale = excess / np.repeat(np.maximum(service, grid["step"]), count) / np.sqrt(self._cores)
-        super().__init__(np.zeros(count.sum()), 3 * scale, 0.0, np.inf)
+        stages = 2 * int(routes.hops.max() if routes else 0) + 1
+        scratch = np.zeros(stages, VISIT), np.zeros((stages, grid["count"].max() + _MOST_STEPS + 2))
+        self._fixed = (self._clock, self._standing.options, grid, *scratch)
+        self._scale = _STEP * self._excess / np.maximum(service, self._step) / np.sqrt(self._cores)
 
     def evaluate(self, multipliers: Floats, slope: Floats, stretch: Round) -> tuple[float, float]:
-        standing, paid = self._standing, 0.0
-        slope[:] = 0
-        for begin in range(0, len(self._clock.rows), _TURNS_A_CALL):
+        weights, slope[:] = self._standing.weights, 0
+        for begin in range(0, len(self._paid), _TURNS_A_CALL):
             if stretch.budget.spent:
                 return 0.0, 0.0
-            turns = begin, min(begin + _TURNS_A_CALL, len(self._clock.rows))
-            part, steps = _choose(
-                self._clock,
-                standing.options,
-                standing.weights,
-                self._grid,
-                multipliers,
-                *self._scratch,
-                *turns,
-                slope,
-            )
-            paid, stretch.done = paid + part, stretch.done + steps / 2
-        stretch.done += 500 + len(slope) / 10
+            paid = self._paid[begin : begin + _TURNS_A_CALL]
+            stretch.done += _choose(*self._fixed, weights, multipliers, begin, paid, slope) / 8
+        stretch.done += 150 + len(slope) / 40
         # The slope in a price is the cores in use, less those that there are.
         slope[:] = slope / self._step - self._cores
-        return paid, float((multipliers * self._step * self._cores).sum())
+        return float(self._paid.sum()), float((multipliers * self._step * self._cores).sum())
 
+    def payments(self, budget: Budget) -> Floats:
+        """Per turn, at the best prices so far: the value of its cheapest passage, with what that pays."""
+        self.evaluate(self.at, np.zeros(len(self.at)), Round(0, 0, budget))
+        return self._paid.copy()
 
-@outer_kernel
-def _survey(clock: Clock, options: Options, work: Floats, visits: Floats) -> None:
-    """Per station, the seconds of service and the visits that it would have if every option were taken."""
-    for turn in range(len(clock.rows)):
-        for option in options.table[options.first[turn] : options.first[turn + 1]]:
-            route(clock, turn, option.node)
-            for stage in range(2 * clock.jobs[turn].hops + 1):
-                station, size = stop(clock, turn, stage)
-                work[station] += size / clock.stations[station].speed
-                visits[station] += size > 0
+    def charges(self) -> Floats:
+        """Per option, what an undelayed passage would pay at those prices."""
+        _charge(*self._fixed, self.at, charges := np.zeros(len(self._standing.options.table)))
+        return charges
 
 
 @outer_kernel
 def _choose(
     clock: Clock,
     options: Options,
-    weights: Weights,
     grid: np.ndarray,
-    prices: Floats,
     visits: np.ndarray,
     bought: Floats,
+    weights: Weights,
+    prices: Floats,
     begin: int,
-    end: int,
+    paid: Floats,
     used: Floats,
-) -> tuple[float, int]:
-    """What these turns pay for their cheapest passages, and the steps that finding them took."""
-    total, steps = 0.0, 0
-    for turn in range(begin, end):
+) -> int:
+    """Find what the turns from `begin` pay for their cheapest passages. Returns the steps that it took."""
+    steps = 0
+    for turn in range(begin, begin + len(paid)):
         best, chosen, chosen_delay = options.rest[turn], -1, 0.0
         for index in range(options.first[turn], options.first[turn + 1]):
             option = options.table[index]
@@ -142,8 +116,33 @@ def _choose(
                 for cell in range(min(visits[stage].front + 1, visits[stage].count)):
                     used[visits[stage].first + cell] += bought[stage, cell]
             steps += 2
-        total += best if options.first[turn] < options.first[turn + 1] else 0.0
-    return total, steps
+        paid[turn - begin] = best if options.first[turn] < options.first[turn + 1] else 0.0
+    return steps
+
+
+@outer_kernel
+def _charge(
+    clock: Clock,
+    options: Options,
+    grid: np.ndarray,
+    visits: np.ndarray,
+    bought: Floats,
+    prices: Floats,
+    charges: Floats,
+) -> None:
+    for turn in range(len(clock.rows)):
+        for index in range(options.first[turn], options.first[turn + 1]):
+            count = _board(clock, turn, options.table[index].node, grid, prices, visits, bought, False)
+            charges[index] = _bill(prices, visits[:count], bought)
+
+
+@subroutine
+def _bill(prices: Floats, visits: np.ndarray, bought: Floats) -> float:
+    paid = 0.0
+    for stage in range(len(visits)):
+        for cell in range(visits[stage].front + 1):
+            paid += bought[stage, cell] * _price(prices, visits[stage], cell)
+    return paid
 
 
 @subroutine
@@ -200,10 +199,7 @@ def _delay(
     As the delay grows, each visit swaps its dearest moment for the next one if that is cheaper. The delay is
     -1 for a value that pays no prices. With `until`, it only moves `bought` on to that delay.
     """
-    paid = delay = 0.0
-    for stage in range(len(visits)):
-        for cell in range(visits[stage].front + 1):
-            paid += bought[stage, cell] * _price(prices, visits[stage], cell)
+    paid, delay = _bill(prices, visits, bought), 0.0
     best, best_delay, unpriced, on_time = option.alone + paid, 0.0, option.alone, slack >= 0
     for steps in range(1, _MOST_STEPS):
         if on_time and delay >= slack:

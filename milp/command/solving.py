@@ -17,13 +17,13 @@ from milp.bounds.bracket import PROVEN
 from milp.command import export
 from milp.command.wording import condition, headline, report, why_not_all
 from milp.explain import Explanation, explain
-from milp.optimum import Bounds, Solution, optimise
+from milp.optimum import Solution, Totals, optimise
 from milp.search.solvers import known_solver
 from scenarios.errors import InputError, RunError
 from scenarios.files.validation import Block, validated
 from scenarios.files.writing import write_csv, write_json
 from scenarios.loading import load_scenario
-from scenarios.model import Scenario
+from scenarios.model import Objective, Scenario
 from scenarios.results.folder import ResultFolder, other_scenario
 from scenarios.results.provenance import Provenance
 
@@ -61,7 +61,7 @@ def solve(
         deadline -= export.seconds_needed(topology, requests, len(exports), deadline - monotonic() + 1.5)
     with folder.writing(_worth_copying(scenario, deadline)) as (stage, record):
         record.options, record.inputs = options.model_dump(), dict(scenario.inputs)
-        with _progress(deadline) as show:
+        with _progress(deadline, scenario.objective) as show:
             solution = optimise(
                 topology,
                 requests,
@@ -76,7 +76,7 @@ def solve(
         if options.strict and solution.admitted < len(requests):
             raise RunError(why_not_all(solution, explanation))
         _write(stage, scenario, solution, explanation)
-    print(report(solution, explanation), flush=True)
+    print(report(solution, explanation, scenario.objective), flush=True)
     if solution.interrupted:
         print("Interrupted: this is the best plan so far.", file=sys.stderr)
     print(f"Results are in {folder.path}", file=sys.stderr)
@@ -127,15 +127,15 @@ def _worth_copying(scenario: Scenario, deadline: float) -> list[Scenario]:
 
 
 @contextmanager
-def _progress(deadline: float) -> Iterator[Callable[[Bounds], None]]:
+def _progress(deadline: float, objective: Objective) -> Iterator[Callable[[Totals], None]]:
     """Shows the gap closing: as a bar on a terminal, and in a log as a line whenever it has changed."""
     start, shown, due = monotonic(), "", 0.0
     total, form = max(deadline - start, 1e-9), "{desc} |{bar}| {elapsed}"
     with tqdm(total=total, bar_format=form, leave=False, disable=None) as bar:
 
-        def show(bounds: Bounds) -> None:
+        def show(bounds: Totals) -> None:
             nonlocal shown, due
-            elapsed, text = monotonic() - start, headline(bounds)
+            elapsed, text = monotonic() - start, headline(bounds, objective)
             if not bar.disable:
                 bar.n = min(elapsed, total)
                 bar.set_description_str(text)
@@ -157,6 +157,10 @@ def summarise(scenario: Scenario, solution: Solution) -> dict[str, Any]:
         "cost": solution.cost,
         "cost_bound": solution.cost_bound,
         "cost_bound_condition": condition(solution),
+        "objective_value": solution.objective_value,
+        "objective_bound": solution.objective_bound,
+        "objective_gap": solution.objective_gap,
+        "objective_uncertainty": solution.objective_gap,  # this is the best plan known
         "gap": solution.gap,
         "interrupted": solution.interrupted,
         "tiers": {name: asdict(bounds) for name, bounds in solution.tiers.items()},

@@ -1,15 +1,20 @@
 """A solution and its explanation in words and tables."""
 
 from milp.explain import Explanation
-from milp.optimum import Bounds, Solution
+from milp.optimum import Solution, Totals
+from scenarios.model import Objective
 from scenarios.model.tables import RESOURCES
 
 _SHOWN = 5
 
 
-def headline(bounds: Bounds) -> str:
-    admitted = f"admitted {bounds.admitted:,} of at most {bounds.admitted_bound:,}"
-    return f"{admitted}, cost {bounds.cost:.7g}, gap {bounds.gap:.1e}"
+def headline(totals: Totals, objective: Objective) -> str:
+    admitted = f"admitted {totals.admitted:,} of at most {totals.admitted_bound:,}"
+    if not objective.timed:
+        return f"{admitted}, cost {totals.cost:.7g}, gap {totals.gap:.1e}"
+    return admitted + f", objective {totals.objective_value:.7g}, gap {totals.gap:.1e}" * bool(
+        totals.objective_value
+    )
 
 
 def condition(solution: Solution) -> str:
@@ -18,15 +23,20 @@ def condition(solution: Solution) -> str:
     return f"holds for every plan that admits at least as many requests in each {part} as this one"
 
 
-def report(solution: Solution, explanation: Explanation) -> str:
+def report(solution: Solution, explanation: Explanation, objective: Objective) -> str:
     most = solution.admitted_bound
     lines = [
         f"status    {solution.status}",
         f"admitted  {solution.admitted:,} of {len(solution.plan):,}; no plan admits more than {most:,}",
-        f"cost      {solution.cost:.9g}; bound {solution.cost_bound:.9g}; gap {solution.gap:.1e}",
     ]
-    if solution.admitted < len(solution.plan):
-        lines.append(f"          The cost bound {condition(solution)}.")
+    if objective.timed:
+        lines += _objective_lines(solution, objective)
+    else:
+        lines.append(
+            f"cost      {solution.cost:.9g}; bound {solution.cost_bound:.9g}; gap {solution.gap:.1e}"
+        )
+        if solution.admitted < len(solution.plan):
+            lines.append(f"          The cost bound {condition(solution)}.")
     lines += ["", explanation.tiers.to_string(index=False, float_format="{:.4g}".format)]
     if len(explanation.declined):
         lines += ["", "Turned away:", *_causes(explanation, nowhere_only=False)]
@@ -37,6 +47,17 @@ def report(solution: Solution, explanation: Explanation) -> str:
         lines += ["", "Where one more unit of capacity is worth most:"]
         lines.append(best.to_string(index=False, float_format="{:.3g}".format))
     return "\n".join(lines)
+
+
+def _objective_lines(solution: Solution, objective: Objective) -> list[str]:
+    value, bound = solution.objective_value, solution.objective_bound
+    lines = [f"objective {value:.9g}; bound {bound:.9g}; gap {solution.objective_gap:.1e}  ({objective})"]
+    if solution.lowest_objective < bound:
+        lines.append(
+            f"          That bound is for these requests. For any others that are as many it is "
+            f"{solution.lowest_objective:.9g}; gap {solution.gap:.1e}."
+        )
+    return lines
 
 
 def why_not_all(solution: Solution, explanation: Explanation) -> str:

@@ -22,6 +22,8 @@ from scenarios.simulation.stepper import Stepper, step
 
 _THREADS = 2  # fixed, so that the plan is the same on any machine
 _WORK_A_CALL = 400_000
+_MOST_PLANS = 24  # log10
+_MOST_KEPT = 500_000  # turns x levels, for which each thread keeps the clock
 _SHARED_FROM = 64  # the branches are dealt to the threads at the first level that has this many
 
 
@@ -91,6 +93,11 @@ class Enumeration:
         """log10 of the number of plans; infinite if some options were left out."""
         counts = options.counts[options.counts > 0]
         return np.inf if np.isfinite(options.rest).any() else float(np.log10(counts + declines).sum())
+
+    @staticmethod
+    def is_worth_trying(options: Options) -> bool:
+        levels = int(np.count_nonzero(options.counts))
+        return Enumeration.size(options, False) <= _MOST_PLANS and len(options.rest) * levels <= _MOST_KEPT
 
     @property
     def finished(self) -> bool:
@@ -167,7 +174,8 @@ def _walk(
             for each in range(end):
                 walk.best[each] = books.plan[each]
         elif value < bar:
-            level, walk.tried[level + 1] = level + 1, 0
+            level += 1
+            walk.tried[level] = 0
     walk.state[0] = level
     return to_beat
 

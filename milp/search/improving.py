@@ -1,21 +1,18 @@
-"""What the two local searches on the clock share: a first plan, the value of a request, and the cooling."""
+"""What the two local searches on the clock share: the value of a request, and the cooling."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from milp.options import Options
 from milp.rounds import Round
 from milp.search.holdings import Holdings
 from milp.standing import Standing
-from scenarios.model import UNPLACED, Floats, Ints
+from scenarios.model import Floats, Ints
 from scenarios.model.objective import Weights
-from scenarios.simulation.clock import catch_up, load_of, route, stop
-from scenarios.simulation.jit import outer_kernel, subroutine
-from scenarios.simulation.ledger import has_room
+from scenarios.simulation.jit import subroutine
 from scenarios.simulation.scoring import Scorer, cost_of, outcome_value
-from scenarios.simulation.stepper import Stepper, step
+from scenarios.simulation.stepper import Stepper
 
 _WORK_A_CALL = 300_000
 _TARGET = 0.97  # of the best makespan so far
@@ -35,8 +32,8 @@ class LocalSearch(ABC):
     temperatures: ClassVar[tuple[float, float]]  # first and last, as shares of a typical request's excess
     work_to_melt: ClassVar[float]  # the work for each request at which a round starts at full heat
 
-    def __init__(self, standing: Standing, excess: float) -> None:
-        self.standing, self._excess = standing, excess
+    def __init__(self, standing: Standing) -> None:
+        self.standing, self._excess = standing, standing.excess
         self.stepper = Scorer(standing.topology, standing.requests).stepper
 
     @abstractmethod
@@ -85,36 +82,3 @@ def value_of(stepper: Stepper, goal: Goal, turn: int) -> float:
     row, job = stepper.clock.rows[turn], stepper.clock.jobs[turn]
     value = outcome_value(goal.weights, row, job) + goal.overtime * max(job.back - goal.target, 0.0)
     return value + goal.weights.cost * cost_of(stepper, turn, job.node) if goal.weights.cost else value
-
-
-def first_plan(standing: Standing) -> tuple[Ints, bool]:
-    """Each request in turn takes the option that looks best. Also, whether any met a node with no room."""
-    stepper = Scorer(standing.topology, standing.requests).stepper
-    return stepper.books.plan, _greedy(stepper, standing.options, standing.weights)
-
-
-@outer_kernel
-def _greedy(stepper: Stepper, options: Options, weights: Weights) -> bool:
-    clock, books, blocked = stepper.clock, stepper.books, False
-    for turn in range(len(books.plan)):
-        row, best, least = clock.rows[turn], int(UNPLACED), np.inf
-        catch_up(clock, books.plan, turn, row.arrival)
-        for option in options.table[options.first[turn] : options.first[turn + 1]]:
-            if option.least >= least:
-                break
-            if not has_room(books.demand[turn], books.room[:, option.node]):
-                blocked = True
-                continue
-            route(clock, turn, option.node)
-            wait = 0.0
-            for stage in range(clock.jobs[turn].hops + 1):
-                index, work = stop(clock, turn, stage)
-                station, (running, backlog, _) = clock.stations[index], load_of(clock, index, row.arrival)
-                ahead = backlog if station.fifo or weights.makespan else 4 * min(backlog, running * work)
-                wait += ahead / (station.speed * station.cores) * (running >= station.cores)
-            value = option.alone + weights.response_time * wait + weights.makespan * (option.time + wait)
-            value += weights.late * (option.time <= row.deadline < option.time + wait)
-            if value < least:
-                best, least = option.node, value
-        step(stepper, turn, best)
-    return blocked

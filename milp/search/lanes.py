@@ -30,7 +30,7 @@ class Lanes(NamedTuple):
 
 
 class LaneSearch(LocalSearch):
-    temperatures, work_to_melt = (0.25, 0.01), 20_000
+    temperatures, work_to_melt = (0.15, 0.007), 5000
 
     def begin(self, plan: Ints, goal: Goal) -> None:
         entries, tried = np.zeros((2, len(plan)), ENTRY)

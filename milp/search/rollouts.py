@@ -17,12 +17,12 @@ from scenarios.simulation.stations import GONE
 from scenarios.simulation.stepper import Stepper, finish
 
 _TRIES = 3  # other options at each visit
-_WINDOW = 2.0  # in mean response times
+_WINDOW = 1.0  # in mean response times
 _FEWEST, _MOST = 12, 400  # requests in a window
 
 
 class RolloutSearch(LocalSearch):
-    temperatures, work_to_melt = (0.3, 0.02), 200_000
+    temperatures, work_to_melt = (0.2, 0.02), 10_000
 
     def begin(self, plan: Ints, goal: Goal) -> None:
         clock, turns = self.stepper.clock, np.arange(len(plan))

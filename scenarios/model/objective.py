@@ -69,13 +69,21 @@ class Objective(str):
         return self.weights.keys() in ({"cost"}, {"response_time"})
 
     @property
-    def headline(self) -> tuple[str, ...]:
-        """The metrics that tables lead with."""
+    def gap(self) -> tuple[str, str]:
+        """The metrics that hold its gap and that gap's slack."""
+        return ("objective_gap", "objective_uncertainty") if self.timed else ("cost_gap", "cost_uncertainty")
+
+    @property
+    def figures(self) -> tuple[str, ...]:
+        """The metrics that hold its value and its terms."""
         if not self.timed:
-            return "admission_gap", "cost_gap", "cost", "response_time_mean"
-        if self.of_the_papers:
-            return "admission_gap", "response_time_mean", "response_time_p95", "cost_gap"
-        return "admission_gap", "objective_value", *(_SHOWN_AS[term] for term in self.weights)
+            return ("cost",)
+        return ("objective_value",) * (self not in TERMS) + tuple(_SHOWN_AS[term] for term in self.weights)
+
+    @property
+    def headline(self) -> tuple[str, ...]:
+        """The metrics that studies compare unless they are told otherwise."""
+        return tuple(dict.fromkeys([self.gap[0], "admission_gap", *self.figures, "response_time_mean"]))
 
     @property
     def written(self) -> str | dict[str, float]:

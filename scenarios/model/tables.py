@@ -154,6 +154,10 @@ class Topology(Columns):
         packed = np.unique(np.packbits(self.eligible[:, tiers].reshape(-1, len(self)), axis=1), axis=0)
         return np.unpackbits(packed[packed.any(axis=1)], axis=1, count=len(self)).astype(bool)
 
+    def drops_any(self, requests: "Requests") -> bool:
+        """Whether any of these requests would be dropped if it took too long."""
+        return self.conditions.drops and bool(np.isfinite(requests.deadline).any())
+
     def start_of(self, requests: "Requests") -> float:
         return float(requests.arrival.min()) if self.conditions.start is None else self.conditions.start
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.families import family
-from milp import gaps
+from milp import together
 from milp.gaps import grade, reference, response_time_bound
 from policies.rules import blind
 from policies.rules import scores as rules
@@ -80,7 +80,7 @@ def test_the_cache_serves_any_plan_of_the_same_set_and_survives_damage(cache, mo
     for damage, path in zip((slice(0), slice(-30), slice(20, None)), cache.rglob("*.zip"), strict=True):
         path.write_bytes(path.read_bytes()[damage])
     assert grade(scenario, cheapest).cost_bound == cold.cost_bound
-    monkeypatch.setattr(gaps, "narrow_all", None)
+    monkeypatch.setattr(together, "narrow_all", None)
     assert grade(scenario, nearest) == cold
 
 

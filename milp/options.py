@@ -32,7 +32,9 @@ class Options(NamedTuple):
     rest: Floats  # per turn, the `least` of those that were left out
 
     @classmethod
-    def of(cls, topology: Topology, requests: Requests, among: Bools, budget: Budget) -> "Options":
+    def of(
+        cls, topology: Topology, requests: Requests, among: Bools, budget: Budget | None = None
+    ) -> "Options":
         """`among` says which turns are to be placed. Those that there is no time for get no options."""
         scorer, share = Scorer(topology, requests), max(_MOST // max(int(among.sum()), 1), 5)
         reach, ends = _reach(topology)
@@ -40,7 +42,7 @@ class Options(NamedTuple):
         tables, counts, rest = list[np.ndarray](), [], np.full(len(requests), np.inf)
         sizes = np.diff(ends)[which] * among
         for turns in np.array_split(np.arange(len(requests)), min(sizes.sum() // _BLOCK + 1, len(requests))):
-            turn = np.repeat(turns, sizes[turns] * (not (tables and budget.spent)))
+            turn = np.repeat(turns, sizes[turns] * (not (tables and budget and budget.spent)))
             table = np.zeros(len(turn), OPTION)
             table["node"] = reach[ends[which[turn]] + np.arange(len(turn)) - np.searchsorted(turn, turn)]
             _fill(scorer.stepper, scorer.weights, turn, table)

@@ -133,7 +133,10 @@ def test_no_multipliers_lift_a_relaxation_above_the_optimum(seed):
 @pytest.mark.parametrize("name", ["wodrl-balancing", "offloading", "deadlines"])
 def test_on_hundreds_of_requests_the_bound_counts_queues_and_the_plan_beats_greedy(name):
     scenario = load_scenario(name, 3, {"requests.count": 300})
-    solution, greedy = reference(scenario), play(scenario, lambda request, nodes: nodes.objective.argmin())
+    solution, greedy = (
+        reference(scenario),
+        play(scenario, lambda request, nodes: np.where(nodes.fits, nodes.objective, np.inf).argmin()),
+    )
     alone = (
         Standing(scenario.topology, scenario.requests, np.ones(300, bool), Budget())
         .options.smallest("least")

@@ -14,6 +14,7 @@ NAMES = (
     "fdqn_speed",
     "whales",
     "planners",
+    "makespan",
     "compare",
     "sweep",
     "traces",

@@ -62,6 +62,11 @@ class Options(NamedTuple):
         return np.diff(self.first)
 
     @property
+    def complete(self) -> Bools:
+        """Per turn: it has options, and none was left out."""
+        return (self.counts > 0) & np.isinf(self.rest)
+
+    @property
     def turns(self) -> Ints:
         """Per option, its turn."""
         return np.repeat(np.arange(len(self.rest)), self.counts)

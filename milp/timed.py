@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from milp.bounds.bracket import Bracket
+from milp.bounds.makespan import alone_bound, pooled_bound
 from milp.bounds.queues import QueueBounds
 from milp.budget import Budget
 from milp.group import split
@@ -21,6 +22,7 @@ from milp.search.dispatch import Dispatch
 from milp.search.enumeration import Enumeration
 from milp.search.improving import LocalSearch
 from milp.search.lanes import LaneSearch
+from milp.search.makespan import MakespanSearch
 from milp.search.narrowing import Effort
 from milp.search.rollouts import RolloutSearch
 from milp.standing import Standing
@@ -61,9 +63,8 @@ def narrow_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
     options, requests = standing.options, standing.requests
     separable = standing.topology.conditions.objective.is_separable(standing.topology.drops_any(requests))
     standing.bound_sum(float(options.smallest("least").sum()))
-    standing.makespan_bound = float(
-        (requests.arrival[requests.order] + options.smallest("time")).max() - standing.start
-    )
+    if standing.weights.makespan:
+        standing.makespan_bound = max(alone_bound(standing), pooled_bound(standing)[0])
     (dispatch := Dispatch(standing)).by_queues()
     if dispatch.short_of_room and not standing.closed(0):
         _heed_room(standing, replace(effort, rounds=1), budget.part(1 / 3))
@@ -112,8 +113,13 @@ class _Searches:
             opening = Round(0, _OPENING.of(standing), budget)
             dispatch.by_prices(self._bounds.open(opening), budget)
         self._search: LocalSearch = (RolloutSearch if standing.topology.links else LaneSearch)(standing)
+        self._makespan = MakespanSearch(standing) if weights.makespan else None
 
     def run(self, number: int, work: float, budget: Budget, last: bool) -> None:
+        if self._makespan:
+            self._makespan.run(Round(number, work, budget, last))
+            if self._makespan.suffices or self._standing.closed(0):
+                return
         if work < _WORTH_A_ROUND * self._standing.count and not last:
             return
         steps = [self._search.anneal, *([self._bounds.climb] if self._bounds else [])]

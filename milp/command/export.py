@@ -63,7 +63,13 @@ def seconds_needed(topology: Topology, requests: Requests, files: int, available
 
 def write_models(paths: Sequence[Path], topology: Topology, requests: Requests, plan: Ints | None) -> None:
     if paths:
-        problem = whole_problem(topology, requests, plan)
+        problem = None
+        if topology.conditions.objective.vector.makespan:
+            from milp.batch import batch_problem  # which loads Numba
+
+            admitted = np.ones(len(requests), bool) if plan is None else plan != UNPLACED
+            problem = batch_problem(topology, requests, admitted)
+        problem = whole_problem(topology, requests, plan) if problem is None else problem
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as scratch:

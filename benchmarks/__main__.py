@@ -8,6 +8,7 @@ from benchmarks import harness
 NAMES = (
     "quality",
     "optimum",
+    "objectives",
     "bridge",
     "engine",
     "offloading",

@@ -16,9 +16,12 @@ from scenarios.simulation.ledger import has_room
 from scenarios.simulation.scoring import Scorer, cost_of, outcome_value, time_taken
 from scenarios.simulation.stepper import Stepper
 
-OPTION = np.dtype([("node", "i8"), *((name, "f8") for name in ("cost", "time", "alone", "dropped", "least"))])
-"""`time` is the response time alone. The others are weighted parts of the objective's sum: the `cost`; all of
-it when `alone`; the least if it is `dropped`, infinite if it cannot be; and the `least` in any plan."""
+OPTION = np.dtype(
+    [("node", "i8"), *((name, "f8") for name in ("cost", "time", "done", "alone", "dropped", "least"))]
+)
+"""Alone, it has a response `time`, and its node is `done` at that clock time. The others are weighted parts
+of the objective's sum: the `cost`; all of it when `alone`; the least if it is `dropped`, infinite if it
+cannot be; and the `least` in any plan."""
 
 _MOST = 4_000_000  # options in all; a request with more than its share keeps the best
 _BLOCK = 250_000
@@ -125,6 +128,7 @@ def _run_alone(stepper: Stepper, weights: Weights, turn: int, option: np.record)
     advance(clock, np.inf)
     forget(clock, turn)
     option.cost, option.time = weights.cost * cost_of(stepper, turn, option.node), time_taken(row, job)
+    option.done = job.done
     option.alone, option.dropped = option.cost + outcome_value(weights, row, job), np.inf
     if clock.state[0].drops and row.deadline < np.inf:  # it may wait until then, and use no energy
         option.dropped = option.cost + weights.response_time * row.deadline + weights.late

@@ -1,5 +1,6 @@
 """The whole model as an LP or MPS file, for any other solver."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pulp
 
 from milp import pairs
-from milp.group import split
+from milp.group import Costs, split
 from milp.model import Options, formulate
 from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
@@ -21,7 +22,7 @@ def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = No
     """Eqs. 1-5 with a binary for each pair: as printed, or admitting as many in each group as `plan` does."""
     problem, costs = pulp.LpProblem("fogbridge", pulp.LpMinimize), []
     nowhere = np.ones(len(requests), bool)
-    for group in split(topology, requests):
+    for group in split(topology, requests, costs=_costs(topology, requests)):
         admitted = len(group) if plan is None else int((plan[group.rows] != UNPLACED).sum())
         alphas = formulate(problem, group, Options.every(group, admitted < len(group)), np.arange(len(group)))
         if admitted < len(group):
@@ -32,6 +33,16 @@ def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = No
         problem += problem.add_variable(f"fits_nowhere_{row}", 0, 0) == 1, f"eq4_{row}"
     problem.setObjective(pulp.lpSum(costs))
     return problem
+
+
+def _costs(topology: Topology, requests: Requests) -> Costs | None:
+    """In place of Eq. 1, each request's part of the objective if that depends on its own node alone."""
+    objective = topology.conditions.objective
+    if not (objective.timed and objective.is_separable(topology.drops_any(requests))):
+        return None
+    from milp.options import least_costs
+
+    return least_costs(topology)
 
 
 def check_names(paths: Sequence[Path]) -> None:
@@ -63,13 +74,16 @@ def seconds_needed(topology: Topology, requests: Requests, files: int, available
 
 def write_models(paths: Sequence[Path], topology: Topology, requests: Requests, plan: Ints | None) -> None:
     if paths:
-        problem = None
-        if topology.conditions.objective.vector.makespan:
+        problem, objective = None, topology.conditions.objective
+        if objective.vector.makespan:
             from milp.batch import batch_problem  # which loads Numba
 
             admitted = np.ones(len(requests), bool) if plan is None else plan != UNPLACED
             problem = batch_problem(topology, requests, admitted)
-        problem = whole_problem(topology, requests, plan) if problem is None else problem
+        if problem is None:
+            problem = whole_problem(topology, requests, plan)
+            if not objective.is_separable(topology.drops_any(requests)):
+                print(f"{objective} is not linear here, so the exported model is of cost.", file=sys.stderr)
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as scratch:

@@ -1,7 +1,7 @@
 """Trying every plan, depth first in the order of decision, and leaving out those that cannot be better.
 
-What has happened before a decision is the same in every plan that follows, so it bounds them all. Without
-links there is more: a further request makes no other end sooner, so the plan so far, played out, is a bound.
+What has happened before a decision is the same in every plan that follows, so it bounds them all. So does
+what the nodes have yet to do for the requests that are sure to land as they would now.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +13,13 @@ from milp.budget import Budget
 from milp.options import Options
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.model.objective import Weights
-from scenarios.simulation.clock import catch_up
+from scenarios.simulation.clock import catch_up, drain_processors
 from scenarios.simulation.jit import outer_kernel, subroutine
 from scenarios.simulation.scoring import Scorer, outcome_value
 from scenarios.simulation.snapshots import Snapshots, restore, save
 from scenarios.simulation.stations import GONE
 from scenarios.simulation.stepper import Stepper, step
+from scenarios.simulation.timing import INSTANT
 
 _THREADS = 2  # fixed, so that the plan is the same on any machine
 _WORK_A_CALL = 400_000
@@ -166,8 +167,10 @@ def _walk(
         work += (1 + 2 * clock.state[0].linked) * (end - turn + saved.kept[level])
         if not whole:
             save(clock, saved, level + 1, walk.seen)
-        if not (whole or clock.state[0].linked):
-            catch_up(clock, books.plan, end, np.inf)
+            if clock.state[0].linked:
+                drain_processors(clock)
+            else:
+                catch_up(clock, books.plan, end, np.inf)
         value = _value(stepper, walk, options, weights, tree, end, now, whole) + rest
         if value < bar and whole:
             to_beat = value
@@ -230,10 +233,16 @@ def _value(
     for turn in range(end):
         if stepper.books.plan[turn] != UNPLACED:
             row, job, option = clock.rows[turn], clock.jobs[turn], options.table[walk.taken[turn]]
-            if job.state != GONE:  # it has taken at least until now
+            if job.state != GONE or (clock.state[0].linked and not whole and job.back > now + INSTANT):
+                # It has taken at least until now, and is as late as its node has made it.
                 waited = max(now - row.arrival - option.time, 0.0)
-                total += min(option.alone + weights.response_time * waited, option.dropped)
-                last = max(last, row.arrival + option.time)
+                waited = job.done - option.done if job.done - option.done > waited else waited
+                late = row.deadline + INSTANT < option.time + waited and option.time <= row.deadline
+                total += min(
+                    option.alone + weights.response_time * waited + weights.late * late, option.dropped
+                )
+                taken = option.time + waited
+                last = max(last, row.arrival + (min(taken, row.deadline) if clock.state[0].drops else taken))
                 continue
             value = option.cost + outcome_value(weights, row, job)
             total += value if whole or job.back <= now else min(value, option.dropped)

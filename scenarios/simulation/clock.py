@@ -107,6 +107,17 @@ def advance(clock: Clock, until: float) -> None:
 
 
 @subroutine
+def drain_processors(clock: Clock) -> None:
+    """Let the nodes finish what has landed on them, while the links stand still. It spoils the clock."""
+    while is_due(clock.events, np.inf):
+        time, kind, subject = take(clock.events)
+        if kind == END and clock.jobs[subject].stage != clock.jobs[subject].hops:
+            continue
+        if kind != LANDING:
+            _happen(clock, time, kind, subject)
+
+
+@subroutine
 def forget(clock: Clock, turn: int) -> None:
     """Once nothing is under way, let a request's stations be used at an earlier time."""
     clock.state[0].ended = 0
@@ -145,6 +156,7 @@ def _happen(clock: Clock, time: float, kind: int, subject: int) -> None:
 def send(clock: Clock, turn: int, node: int) -> None:
     row, job, way_out = clock.rows[turn], clock.jobs[turn], route(clock, turn, node)
     job.stage, job.state, job.dropped, job.energy, job.device_energy = 0, TRAVELLING, 0, 0.0, 0.0
+    job.done = np.nan
     for stage in range(job.hops + 1):
         _expect(clock, turn, stage, 1)
     schedule(clock.events, row.arrival + way_out, LANDING, turn)

@@ -1,6 +1,7 @@
-"""The annealing's inner loop. It is one function of plain loops, because that compiles fastest."""
+"""The annealing's inner loop for one instant. It is one function, because that compiles fastest."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from scenarios.simulation.jit import kernel
 THRESHOLDS = 1024
 
 
-def compiled() -> bool:
-    """Whether Numba's cache has the kernel as it now stands."""
-    folder = try_changes.stats.cache_path  # type: ignore[attr-defined]
-    indexes = Path(folder).glob("moves.try_changes-*.nbi") if folder else ()
-    return any(index.stat().st_mtime >= Path(__file__).stat().st_mtime for index in indexes)
+def cached(function: Any) -> bool:
+    """Whether Numba's cache has a kernel as it now stands."""
+    folder, source = function.stats.cache_path, Path(function.py_func.__code__.co_filename)
+    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
 
 
 @kernel(nogil=True)
@@ -23,10 +24,9 @@ def try_changes(
     charge: Floats,  # the same shape
     favourites: Ints,  # requests x some: options by priced cost
     size: Floats,  # (requests + 1) x resources. The last is nobody: a move is a swap with nobody
-    span: Ints,  # (requests + 1) x 2
-    price: Floats,  # options x resources x instants
+    price: Floats,  # options x resources
     choice: Ints,  # per request, its option
-    excess: Floats,  # options x resources x instants: load less capacity
+    excess: Floats,  # options x resources: load less capacity
     penalty: Floats,  # the same shape: per unit of overflow
     thresholds: Floats,  # THRESHOLDS draws of how much worse a change may be and still be taken
     charge_share: float,
@@ -42,7 +42,7 @@ def try_changes(
     nobody, options = cost.shape
     members, start = np.empty(nobody, np.int64), np.empty(options + 1, np.int64)
     cursor, newly_over = np.empty(options, np.int64), np.empty(options, np.int64)
-    over_before = np.empty((options, excess.shape[2] + 1), np.int64)  # overflows at earlier instants
+    was_over = np.empty(options, np.int64)
     one = begin % nobody
     for visit in range(begin, end):
         if one == 0 or visit == begin:
@@ -53,17 +53,13 @@ def try_changes(
                 start[choice[request] + 1] += 1
             for node in range(options):
                 start[node + 1] += start[node]
-                cursor[node], newly_over[node], over_before[node, 0] = start[node], 0, 0
-                for at in range(excess.shape[2]):
-                    over_before[node, at + 1] = over_before[node, at]
-                    for resource in range(size.shape[1]):
-                        over = excess[node, resource, at] > 0
-                        over_before[node, at + 1] += over
-                        if one == 0:
-                            changed = penalty[node, resource, at] * (rise if over else fall)
-                            penalty[node, resource, at] = (
-                                changed if changed > least_penalty else least_penalty
-                            )
+                cursor[node], newly_over[node], was_over[node] = start[node], 0, 0
+                for resource in range(size.shape[1]):
+                    over = excess[node, resource] > 0
+                    was_over[node] += over
+                    if one == 0:
+                        changed = penalty[node, resource] * (rise if over else fall)
+                        penalty[node, resource] = changed if changed > least_penalty else least_penalty
             for request in range(nobody):
                 members[cursor[choice[request]]] = request
                 cursor[choice[request]] += 1
@@ -72,7 +68,7 @@ def try_changes(
 
         home = choice[one]
         cursor[home] += 1
-        for again in range(focus if over_before[home, span[one, 1]] > over_before[home, span[one, 0]] else 1):
+        for again in range(focus if was_over[home] else 1):
             # Knuth's linear congruential generator; each choice below takes its own bits.
             random = random * 6364136223846793005 + 1442695040888963407
             source = choice[one]
@@ -97,36 +93,22 @@ def try_changes(
                 change += cost[other, source] - cost[other, target]
                 change += charge_share * (charge[other, source] - charge[other, target])
             change -= thresholds[(random >> 30) & (THRESHOLDS - 1)]
-            may_relieve = (
-                newly_over[source] + newly_over[target] > 0
-                or over_before[source, span[one, 1]] > over_before[source, span[one, 0]]
-                or over_before[target, span[other, 1]] > over_before[target, span[other, 0]]
+            may_relieve = newly_over[source] + newly_over[target] + was_over[source] > 0 or (
+                other != nobody and was_over[target] > 0
             )
             if target != source and change < (np.inf if may_relieve else 0):
-                first = span[one, 0] if span[one, 0] < span[other, 0] else span[other, 0]
-                last = span[one, 1] if span[one, 1] > span[other, 1] else span[other, 1]
-                for booking in range(
-                    2
-                ):  # first add up the penalties; then, if it still pays, book the change
+                for booking in range(2):  # first add up the penalties; then, if it still pays, book it
                     for resource in range(size.shape[1]):
-                        for at in range(first, last):
-                            if change >= 0 and not may_relieve:
-                                break
-                            flow = size[one, resource] * (span[one, 0] <= at < span[one, 1])
-                            flow -= size[other, resource] * (span[other, 0] <= at < span[other, 1])
-                            for node, more in ((source, -flow), (target, flow)):
-                                before = excess[node, resource, at]
-                                after = before + more
-                                if booking:
-                                    excess[node, resource, at] = after
-                                    newly_over[node] += before <= 0 < after
-                                elif before > 0 or after > 0:
-                                    rate = (1 - charge_share) * price[node, resource, at] + penalty[
-                                        node, resource, at
-                                    ]
-                                    change += rate * (
-                                        (after if after > 0 else 0) - (before if before > 0 else 0)
-                                    )
+                        flow = size[one, resource] - size[other, resource]
+                        for node, more in ((source, -flow), (target, flow)):
+                            before = excess[node, resource]
+                            after = before + more
+                            if booking:
+                                excess[node, resource] = after
+                                newly_over[node] += before <= 0 < after
+                            elif before > 0 or after > 0:
+                                rate = (1 - charge_share) * price[node, resource] + penalty[node, resource]
+                                change += rate * ((after if after > 0 else 0) - (before if before > 0 else 0))
                     if change >= 0:
                         break
                     choice[one] = target

@@ -117,3 +117,11 @@ def test_no_run_responds_sooner_than_the_bound():
     scenario = family("balancing", 500, seed=1)
     played = play(scenario, rules.soonest)
     assert 0 < response_time_bound(scenario, played.booking.plan) < np.nanmean(played.timing.response_time)
+
+
+def test_leases_in_overload_leave_little_slack():
+    scenario = family(
+        "leases", 3000, 1, None, {"nodes.load": dict.fromkeys(("cloud", "medium", "edge"), 1.1)}
+    )
+    result = grade(scenario, play(scenario, rules.cheapest).booking.plan)
+    assert result.cost_uncertainty < 0.02 < result.cost_gap

@@ -136,8 +136,8 @@ def test_no_time_at_all_still_gives_a_plan_and_says_it_is_unproven():
 
 def test_with_no_time_to_compile_the_prices_still_give_a_fair_plan(monkeypatch):
     monkeypatch.setattr(Budget, "nearly_spent", True)
-    monkeypatch.setattr("milp.search.moves.compiled", lambda: False)
-    monkeypatch.setattr("milp.search.annealing.try_changes", None)
+    monkeypatch.setattr("milp.search.annealers.compiled", lambda group: False)
+    monkeypatch.setattr("milp.search.annealers.Annealer.KERNEL", None)
     assert solve(family("hot", 3000, seed=1)).gap < 0.04
 
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import psutil
 import pulp
 
-from benchmarks import harness
+from benchmarks import harness, proofs, slack
 from benchmarks.families import family
 from milp.command.export import whole_problem
 from milp.optimum import Totals, optimise
@@ -50,6 +50,7 @@ TARGETS = {
     "leases": [Case(8000, load, 60, 1e-2, family="leases", textbook=False) for load in (0.75, 0.95)],
 }
 RACES = [Case(1000, 0.95, 20, 1e-3, 3), Case(5000, 0.95, 20, 1e-3)]
+OTHERS = {"rivals": proofs.against_rivals, "hundred": proofs.of_a_hundred, "slack": slack.of_grading}
 
 
 def scenarios(case: Case, trace: Path | None) -> Iterator[Scenario]:
@@ -152,7 +153,8 @@ def races(cases: list[Case], trace: Path | None) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*TARGETS, "race"], default=[*TARGETS, "race"])
+    parts = [*TARGETS, "race", *OTHERS]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
     cases = [case for name in args.only for case in TARGETS.get(name, [])]
     racing = RACES if "race" in args.only else []
@@ -183,6 +185,9 @@ def main() -> None:
             ["Requests", "Seed", "fogbridge", "Textbook, CBC", "Textbook, HiGHS", "Sooner by"],
             races(racing, args.trace),
         )
+    for name, measure in OTHERS.items():
+        if name in args.only:
+            measure(args.trace, args.quick)
 
 
 if __name__ == "__main__":

@@ -24,11 +24,12 @@ NODE = np.dtype(
 )
 """A node's choices in use are `taken[first : first + count]`."""
 
-_WIDTH = 0.6  # the greatest reduced cost that is tried, as a share of a request's own priced load
+_WIDTHS = 0.2, 0.6  # the greatest reduced cost that is tried, as a share of a request's own priced load
 _TARGET = 0.95  # of the way from the bound to the best so far
-_RAISES, _DECAYS = (0.1, 0.3, 1.0), (0.99, 0.97, 0.92)
+_PACES = (0.05, 0.99), (0.1, 0.99), (0.3, 0.97)  # how a penalty is raised, and how it decays
 _LOOKS_A_UNIT, _LOOKS_A_STEP, _LOOKS_A_CALL = 60, 30_000, 3_000_000
-_DESCENTS = 8  # in a round
+_DESCENT = 150  # its work for each request
+_AGAIN = 0.7  # the share of descents that begin from the best plan so far
 NONE = -1
 
 
@@ -50,30 +51,31 @@ def balance(
     standing: Standing, model: Workloads, priced: Priced, starts: list[Ints], stretch: Round, seed: int
 ) -> Ints:
     """The best plan that it finds, as options of the model. The `starts` must fit the ledger."""
-    rng, found = np.random.default_rng([stretch.number, seed]), list[tuple[float, Ints]]()
-    for descent in range(_DESCENTS):
-        # After the starts, it begins by turns from the first of them and from the best so far.
-        again = descent >= len(starts) and descent % 2
-        start = (
-            min(found, key=lambda each: each[0])[1] if again else starts[descent * (descent < len(starts))]
-        )
-        state, options = _state_of(standing, model, priced, start)
-        holdings, pace = Holdings.of(standing.topology, standing.requests, state.plan), rng.integers(3)
-        part = stretch.part(1 / (_DESCENTS - descent))
+    rng, best, least = np.random.default_rng([stretch.number, seed]), starts[-1], np.inf
+    looks = int(min(_DESCENT * len(best), stretch.work / 3) * _LOOKS_A_UNIT)
+    for descent, _ in enumerate(stretch.progress()):
+        # Many short descents do better than a few long ones, which end up going round in circles.
+        start = starts[descent] if descent < len(starts) else best if rng.random() < _AGAIN else starts[0]
+        state, options = _state_of(standing, model, priced, start, rng.uniform(*_WIDTHS))
+        holdings = Holdings.of(standing.topology, standing.requests, state.plan)
+        left, (rise, decay) = looks, _PACES[rng.integers(len(_PACES))]
         _begin(state)
-        for _ in part.progress():
-            looks = int(min(_LOOKS_A_CALL, part.work * _LOOKS_A_UNIT))
-            draws = rng.random((looks // 200 + 1, 2))
-            part.done += _descend(state, holdings, _RAISES[pace], _DECAYS[pace], looks, draws) / _LOOKS_A_UNIT
-        found.append((float(state.figures[1]), options[state.best]))
-        if stretch.last:  # in any other round, the order of two threads' offers must not decide a tie
-            standing.offer(model.plan_of(found[-1][1]))
-        if stretch.budget.spent or state.figures[1] <= priced.bound * (1 + 1e-9):
+        while left > 0 and not stretch.budget.spent:
+            most = min(left, _LOOKS_A_CALL)
+            left -= _descend(state, holdings, rise, decay, most, rng.random((most // 200 + 1, 2)))
+        stretch.done += (looks - left) / _LOOKS_A_UNIT + len(model.turn)
+        if state.figures[1] < least:
+            best, least = options[state.best], state.figures[1]
+            if stretch.last:  # in any other round, the order of two threads' offers must not decide a tie
+                standing.offer(model.plan_of(best))
+        if least <= max(priced.bound, model.floor) * (1 + 1e-9):
             break
-    return min(found, key=lambda each: each[0])[1]
+    return best
 
 
-def _state_of(standing: Standing, model: Workloads, priced: Priced, start: Ints) -> tuple[State, Ints]:
+def _state_of(
+    standing: Standing, model: Workloads, priced: Priced, start: Ints, width: float
+) -> tuple[State, Ints]:
     """Also, each choice's option. The rows that are not a node's whole load act only through their prices."""
     own, count = np.flatnonzero(model.of_nodes), len(standing.topology)
     nodes, stations = np.zeros(count, NODE), model.rows["station"][own]
@@ -81,7 +83,8 @@ def _state_of(standing: Standing, model: Workloads, priced: Priced, start: Ints)
     nodes["price"] = np.maximum(nodes["price"], 0.01 / count)
     nodes["penalty"], load = nodes["price"] / 3, model.loads[own].sum(axis=0)
     size = (load * nodes["price"][model.node])[priced.chosen]
-    worth_trying = priced.reduced <= _WIDTH * np.maximum(size, size.mean())[model.request]
+    reach = width * np.maximum(size, size.mean())[model.request]
+    worth_trying = priced.reduced <= reach
     worth_trying[start] = True
     options = np.flatnonzero(worth_trying)
     options = options[np.lexsort((priced.reduced[options], model.request[options]))]

@@ -5,6 +5,7 @@ node, a block at a time, so a poor sample can loosen a bound but never make it f
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,8 +32,16 @@ class Sample:
         order = np.argsort(size, kind="stable")
         order = order[pairs.by_gateway(group.requests.take(order))]
         drawn = order[np.diff(np.floor(0.5 + np.cumsum(chance[order])), prepend=0) > 0]
+        # Sizes are scaled so that it asks for as much as the group does. On full nodes, a little more would
+        # not fit, and the prices would rise without end.
+        whole = self.relaxed.holding
+        held = whole.size * np.diff(whole.span, axis=0)
+        asked = held[:, drawn] @ (1 / chance[drawn])
+        scale = np.divide(held.sum(axis=1), asked, out=np.ones(len(asked)), where=asked > 0)
+        scaled = replace(whole, size=whole.size * scale[:, None])
         self._pieces = [
-            self._piece(rows, nodes)._replace(weight=1 / chance[rows]) for rows, nodes in group.blocks(drawn)
+            self._piece(rows, nodes)._replace(holding=scaled.take(rows), weight=1 / chance[rows])
+            for rows, nodes in group.blocks(drawn)
         ]
 
     def search(
@@ -40,9 +49,11 @@ class Sample:
     ) -> Dual:
         """Good prices, as for `solve_dual`, whose value is not yet known. `admissions` ignores cost."""
         pieces = [_without_cost(piece) for piece in self._pieces] if admissions else self._pieces
-        start = Dual(np.zeros(self.relaxed.shape), decline, -np.inf)
+        # The sample may not fit where the group does, so it may always decline.
+        price = decline if math.isfinite(decline) else self._group.admission_value
+        start = Dual(np.zeros(self.relaxed.shape), price, -np.inf)
         found = ascend(self.relaxed, pieces, start, declined, (0.3, 1e-3), evaluations, self._budget)
-        return Dual(found.prices, found.decline, -np.inf)
+        return Dual(found.prices, found.decline if declined else decline, -np.inf)
 
     def prove(self, dual: Dual, admissions: bool = False) -> Dual:
         """What prices prove. A request that there is no time for pays 0, which is less than its due."""

@@ -5,6 +5,7 @@ and the requests on them are a small group, which the usual search can take.
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -39,9 +40,11 @@ class LargeSearch:
                 self._price(sample, evaluations)
             if not self._over and not (rounds and bracket.closed(_CLOSE)):
                 improve_by_parts(bracket, turn, search, self._budget)
-            if bracket.may_decline and not self._over:
-                dual = sample.search(group.admission_value / 10, evaluations, bracket.may_decline)
-                bracket.take_cost_dual(sample.prove(dual))
+            # A sample may be unable to decline so few, so a fixed price of declining is tried as well.
+            for declined in (None, bracket.may_decline):
+                if bracket.may_decline and math.isfinite(self._gap) and not self._over:
+                    dual = sample.search(group.admission_value / 10, evaluations, declined)
+                    bracket.take_cost_dual(sample.prove(dual))
             if self._over:
                 return
 

@@ -31,7 +31,7 @@ _GROWTH = 100_000_000
 """Its work in the first round."""
 _COMPILING = 9.0
 """Seconds that must be left for its kernels to be compiled."""
-_ATTEMPTS = 2
+_ATTEMPTS, _WORTH_ANNEALING = 3, 8e-3
 _WORTH_BRANCHING = 2e-3
 """A search of a few rounds ends with a short branch and bound only if it is left with a wider gap."""
 
@@ -71,8 +71,10 @@ def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
                 search.grow(_GROWTH << min(turn, 10))
             if turn % 3 == 2 and not (growing and turn == 2):
                 search.branch(min(_LARGEST_CORE, 1000 << turn // 3), min(2**30, 500 * 8 ** (turn // 3)))
+    # Where all are known to fit, try longer if they do not yet, or if leases leave a wide gap.
     for turn in range(effort.rounds or 0, _ATTEMPTS if bracket.all_fit else 0):
-        if bracket.declined and not search.over:  # it is known that they all fit, so try again
+        leased = len(group.instants) > 1
+        if not search.over and (bracket.declined or (leased and not bracket.closed(turn * _WORTH_ANNEALING))):
             search.anneal(turn)
     if bracket.closed(max(_WORTH_BRANCHING, effort.gap)):
         return

@@ -10,12 +10,16 @@ from hypothesis import strategies as st
 
 from benchmarks.families import family
 from milp.bounds.bracket import Bracket
+from milp.bounds.dual import solve_dual
+from milp.bounds.sampled import Sample
 from milp.budget import Budget
 from milp.group import Costs, split
 from milp.search.narrowing import Effort, narrow
+from policies.rules.scores import cheapest
 from scenarios.loading import from_document, load_scenario
+from scenarios.model import UNPLACED
 from scenarios.simulation.ledger import candidates, cost_matrix
-from tests.helpers import offloading_document, random_scenario
+from tests.helpers import offloading_document, play, random_scenario
 from tests.milp.oracle import exhaustive
 
 
@@ -71,6 +75,16 @@ def test_a_sample_comes_close_to_the_whole_table(name, load):
     assert sampled.best.cost <= 1.1 * sampled.cost_bound
     if sampled.best.admitted <= whole.best.admitted:
         assert sampled.cost_bound <= whole.best.cost
+
+
+def test_a_sample_still_bounds_nodes_that_are_full():
+    scenario = one_tier("overload", 4000, 40, 1.25)
+    admitted = play(scenario, cheapest).booking.plan != UNPLACED
+    (group,) = split(scenario.topology, scenario.requests, admitted)
+    best = solve_dual(group, group.cost, Budget(), decline=np.inf).value
+    for pairs in (3000, 4000, 5000, 6000):
+        sample = Sample(group, pairs, Budget())
+        assert 0.93 * best < sample.prove(sample.search(np.inf, 120)).value < 1.001 * best
 
 
 def test_other_costs_are_read_in_blocks_too():

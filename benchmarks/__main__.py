@@ -7,6 +7,7 @@ from benchmarks import harness
 
 NAMES = (
     "quality",
+    "learning",
     "optimum",
     "objectives",
     "bridge",

@@ -15,6 +15,8 @@ from bridge.studies.statistics import estimate
 UNTRAINED = {"rounds": 0}
 ON_COST = [
     ("cheapest", {}),
+    ("paced", {}),
+    ("tuned", {}),
     ("priced", {}),
     ("fdqn", {}),
     ("wodrl", {}),
@@ -23,7 +25,7 @@ ON_COST = [
     ("wodrl", UNTRAINED),
 ]
 ON_TIME = [
-    (name, {}) for name in ("least-loaded", "soonest", "wodrl", "double-q", "expected-sarsa", "fdqn")
+    (name, {}) for name in ("least-loaded", "soonest", "tuned", "wodrl", "double-q", "expected-sarsa", "fdqn")
 ] + [("wodrl", UNTRAINED)]
 
 

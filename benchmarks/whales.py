@@ -8,7 +8,9 @@ from benchmarks.families import family
 from benchmarks.harness import SEED, best_time, parser, print_table
 from policies.interface import Task
 from policies.wodrl import DoubleQ
-from policies.wodrl.evaluation import problem_of
+from policies.wodrl.balancing import Balancing
+from policies.wodrl.evaluation import Setting
+from policies.wodrl.pricing import Pricing
 from policies.wodrl.tables import estimate
 from scenarios.builtin import BuiltinEngine
 from scenarios.episode import Player
@@ -18,7 +20,8 @@ from scenarios.model import UNPLACED, Floats, Ints
 def compare(name: str, edge: int, count: int, size: int, trace: Path | None) -> list[object]:
     scenario = family(name, count, SEED, trace, {"nodes.edge": edge})
     task, requests = Task.of(scenario), scenario.requests
-    learner, problem = DoubleQ(rounds=1, effort=0.1), problem_of(task)
+    learner = DoubleQ(rounds=1, effort=0.1)
+    problem = Setting(task, Balancing if task.objective.timed else Pricing).problem()
     learner.train(task)
     learner.start(task)
     table, whales = estimate(learner.tables), task.rng().uniform(-1, 1, (size, problem.dimensions))

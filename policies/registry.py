@@ -29,6 +29,8 @@ BUILT_IN = {
     "all-local": "rules.offloading:AllLocal",
     "all-edge": "rules.offloading:AllEdge",
     "all-cloud": "rules.offloading:AllCloud",
+    "tuned": "tuned:Tuned",
+    "paced": "pricing.paced:Paced",
     "priced": "pricing.priced:Priced",
     "min-min": "planners.batches:MinMin",
     "max-min": "planners.batches:MaxMin",

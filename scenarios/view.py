@@ -137,6 +137,11 @@ class Nodes:
         return self._look()[1][: len(self.cpu)]
 
     @property
+    def load(self) -> Load:
+        """`running`, `backlog` and its part on its way, for the nodes and then each link's two directions."""
+        return self._look()
+
+    @property
     def slowdown(self) -> Floats:
         """What this request's length is multiplied by; 1 if the scenario hides that."""
         return self._views.topology.slowdown[self._request.kind_index]

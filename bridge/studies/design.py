@@ -133,15 +133,24 @@ def _usual(scenario: Scenario) -> list[str]:
     """The policies that a study runs unless it is told otherwise."""
     objective, topology = scenario.objective, scenario.topology
     if not objective.timed:
-        return ["cheapest", "round-robin", "fdqn", "wodrl", "priced", "optimal"]
+        return ["cheapest", "round-robin", "paced", "tuned", "fdqn", "wodrl", "priced", "optimal"]
     if objective.of_the_papers:
-        return ["least-loaded", "soonest", "round-robin", "fdqn", "double-q", "wodrl", "optimal"]
+        return ["least-loaded", "soonest", "round-robin", "tuned", "fdqn", "double-q", "wodrl", "optimal"]
     # A rule for one tier is listed only if every request may go there.
     open_to_all = np.logical_and.reduce(topology.members[np.unique(scenario.requests.tier)])
     tiers = {topology.tiers[tier] for tier in topology.tier[open_to_all]}
     local = (topology.own != UNPLACED).all() and open_to_all[topology.own].all()
     places = ["local"] * bool(local) + [tier for tier in ("edge", "cloud") if tier in tiers]
-    return ["greedy", *(f"all-{place}" for place in places), "least-loaded", "random", "optimal"]
+    return [
+        "greedy",
+        *(f"all-{place}" for place in places),
+        "least-loaded",
+        "random",
+        "tuned",
+        "fdqn",
+        "wodrl",
+        "optimal",
+    ]
 
 
 def _choices_by_sweep(

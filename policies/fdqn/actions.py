@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.fdqn.network import Networks, Singles, forward
+from policies.learning.network import Networks, Singles, forward
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Objective, Topology
 from scenarios.simulation.jit import kernel
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.fdqn.network import Networks, Singles
 from policies.fdqn.replay import ReplayBuffer
 from policies.learning.modelfile import Arrays
+from policies.learning.network import Networks, Singles
 from scenarios.model import Ints
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from policies.fdqn.agents import Agents
-from policies.fdqn.network import Singles
 from policies.fdqn.settings import Shared
 from policies.interface import Task
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
+from policies.learning.network import Singles
 from scenarios.errors import InputError, RunError
 from scenarios.model import Floats, Ints
 

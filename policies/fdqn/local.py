@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from policies.fdqn.equations import capacity_reward
-from policies.fdqn.network import Networks, Singles, forward
 from policies.fdqn.replay import ReplayBuffer, store
+from policies.learning.network import Networks, Singles, forward
 from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import kernel
 from scenarios.simulation.ledger import Books, book

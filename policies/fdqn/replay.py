@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.fdqn.network import Singles
+from policies.learning.network import Singles
 from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import kernel
 

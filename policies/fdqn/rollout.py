@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.fdqn.actions import CHARGE, COST, DECLINE, DISPLACEMENT, TINY, Offer, describe, greedy
-from policies.fdqn.network import Networks, Singles
 from policies.fdqn.replay import ReplayBuffer, store
+from policies.learning.network import Networks, Singles
 from policies.pricing.market import Market, Rates
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Bools, Floats, Ints

@@ -9,9 +9,11 @@ from policies.fdqn.federation import Federated, fingerprint
 from policies.fdqn.replay import successors
 from policies.fdqn.rollout import Trajectory, remember, rewards, rollout
 from policies.fdqn.settings import StrongSettings
+from policies.fdqn.trials import Practice
 from policies.interface import Task
-from policies.learning.episodes import resample
-from policies.pricing.market import Market, opened
+from policies.learning.critic import FEATURES
+from policies.learning.episodes import of_the_papers, resample
+from policies.pricing.market import Market, opened, settled
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Floats, Ints, Topology
 from scenarios.request import Request
@@ -34,17 +36,27 @@ class FDQN(Federated[StrongSettings]):
     name = "fdqn"
     Settings = StrongSettings
     kept = ("base", "home")
-    attributes = (*Federated.attributes, *kept, "_market", "_offer", "_rates", "_agent", "_timed")
+    attributes = (*Federated.attributes, *kept, "_market", "_offer", "_rates", "_agent", "_timed", "_placer")
 
     base: Floats  # nodes x resources: W^f, the prices with which a run starts
     home: np.ndarray  # a digest of the task that it was trained on
 
+    @property
+    def _by_trials(self) -> bool:
+        """The model's own shape says which kind of problem it was made for."""
+        return self.agents.networks.sizes[0] == FEATURES
+
     def initialise(self, task: Task) -> None:
-        self._enrol(task, feature_count(task.objective), 1, self.settings.memory)
+        inputs = feature_count(task.objective) if of_the_papers(task) else FEATURES
+        self._enrol(task, inputs, 1, self.settings.memory)
+        for last in self.agents.networks.split(self.agents.networks.flat)[-2:] if self._by_trials else ():
+            last[:] = 0  # so that training starts from the plain estimate
         self.base, self.home = np.zeros(task.topology.capacity.T.shape), _home(task)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         settings, rng, agent_of = self.settings, task.rng(index), self._agent_of(task)
+        if self._by_trials:
+            return self._round_of_trials(task, index, rng)
         episode = self._episode(task, rng)
         agent = agent_of[episode.stepper.rows["gateway"]]
 
@@ -56,16 +68,11 @@ class FDQN(Federated[StrongSettings]):
             following = trajectory.best[turns[successors(agent[turns])]]
             remember(self.agents.replay, agent[turns], trajectory.taken[turns], reward[turns], following)
 
-        slower = settings.model_copy(
-            update={"learning_rate": settings.learning_rate / (1 + (index / 8) ** 2)}
-        )
-        with self._training(slower, rng) as trainer:
-            for _ in range(settings.updates):
-                trainer.update()
+        self._update(index, rng, settings.discount)
 
         # Play without exploring, for the scores and for the volumes that set the prices.
         market, _, reward = self._play(episode, self.base, agent_of, 0.0, np.ones((len(agent), 4)))
-        self.base = _settled(self.base, market, index)
+        self.base = settled(self.base, market, index)
         count = self.agents.networks.agents
         scores = np.bincount(agent, reward, count).astype(float)
         point = self.federate(index, scores, np.bincount(agent, minlength=count))
@@ -73,19 +80,25 @@ class FDQN(Federated[StrongSettings]):
 
     def begin(self, task: Task) -> None:
         agent_of, base = self._agent_of(task), self.base
-        if not np.array_equal(self.home, _home(task)):
-            # Elsewhere, every gateway gets the most experienced agent's network, and prices are found anew.
+        # Elsewhere, every gateway gets the most experienced agent's network, and prices are found anew.
+        if elsewhere := not np.array_equal(self.home, _home(task)):
             agent_of = np.full_like(agent_of, self.agents.replay.stored.argmax())
+        self._placer = Practice(task, self.agents.networks, agent_of).placer() if self._by_trials else None
+        if self._placer:
+            return
+        if elsewhere:
             base = np.zeros(task.topology.capacity.T.shape)
             for index in range(_SETTLING):
                 episode = self._episode(task, task.rng(index))
                 draws = np.ones((len(episode.stepper.rows), 4))
-                base = _settled(base, self._play(episode, base, agent_of, 0.0, draws)[0], index)
+                base = settled(base, self._play(episode, base, agent_of, 0.0, draws)[0], index)
         self._market = opened(Market.of(task.topology, task.requests, task.horizon), base)
         self._offer, self._rates = Offer.empty(task.topology, self.agents.networks), self.settings.rates
         self._agent, self._timed = agent_of.tolist(), task.objective.timed
 
     def place(self, request: Request, nodes: Nodes) -> int | None:
+        if self._placer:
+            return None if (node := self._placer(request, nodes)) == UNPLACED else node
         offer, gateway, displaces = self._offer, request.gateway_index, 0.0
         offer.fits[:] = nodes.fits
         if self._timed:
@@ -100,6 +113,23 @@ class FDQN(Federated[StrongSettings]):
             return None
         node = int(offer.actions[greedy(offer, count, self.agents.networks, self._agent[gateway])])
         return None if node == UNPLACED else node
+
+    def _round_of_trials(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
+        agents, most = self.agents, self.settings.episode
+        practice = Practice(task, agents.networks, self._agent_of(task))
+        practice.gather(agents, most, rng)
+        self._update(index, rng, discount=0.0)  # a trial spans the future itself
+        outcome, agent = practice.examine(most)
+        scores = -np.bincount(agent, outcome.values, agents.networks.agents).astype(float)
+        point = self.federate(index, scores, np.bincount(agent, minlength=len(scores)))
+        return point | {"admitted": outcome.admitted / len(agent), str(task.objective): outcome.objective}
+
+    def _update(self, index: int, rng: np.random.Generator, discount: float) -> None:
+        settings = self.settings
+        now = {"learning_rate": settings.learning_rate / (1 + (index / 8) ** 2), "discount": discount}
+        with self._training(settings.model_copy(update=now), rng) as trainer:
+            for _ in range(settings.updates):
+                trainer.update()
 
     def _episode(self, task: Task, rng: np.random.Generator) -> _Episode:
         topology, requests = resample(task, rng, self.settings.episode)
@@ -118,11 +148,6 @@ class FDQN(Federated[StrongSettings]):
         world = episode.stepper, market, settings.rates, settings.prices
         rollout(*world, offer, networks, agent_of, epsilon, draws, trajectory)
         return market, trajectory, rewards(trajectory, episode.stepper, settings.waiting_weight)
-
-
-def _settled(base: Floats, market: Market, index: int) -> Floats:
-    """The base prices moved towards those of the round, by less each time so that noise averages out."""
-    return base + (market.learnt() - base) * min(1, 4 / (index + 1))
 
 
 def _home(task: Task) -> np.ndarray:

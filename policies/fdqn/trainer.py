@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from policies.fdqn.agents import Agents
-from policies.fdqn.network import Singles
 from policies.fdqn.replay import Batch, sample
 from policies.fdqn.settings import Shared
+from policies.learning.network import Singles
 from scenarios.simulation.jit import kernel
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8  # the defaults of `torch.optim.Adam`

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from policies.interface import Task
+from policies.interface import Task, world_of
 from scenarios.model import Requests, Topology
 from scenarios.model.tables import UNLIMITED
 
@@ -14,8 +14,9 @@ def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology
 
     Arrivals keep their times and the other columns are drawn with replacement. A longer run is thinned, and
     capacities shrink with it. For a timed objective a stretch is cut out, which keeps the arrival rate.
+    The topology is the true one, for a stepper to play on: a policy may see it only `as_seen`.
     """
-    topology, requests = task.topology, task.requests
+    topology, requests = world_of(task), task.requests
     # Leases set the load themselves, however long the run is.
     run = len(requests) if requests.leased else task.horizon or len(requests)
     if not task.objective.timed:
@@ -30,3 +31,11 @@ def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology
     return topology.with_capacity(
         np.where(topology.capacity < UNLIMITED, share, 1) * topology.capacity
     ), replace(drawn, arrival=requests.arrival[requests.order[turns]])
+
+
+def of_the_papers(task: Task) -> bool:
+    """Whether it asks for least cost, or for balancing single shared cores over paths with nothing unseen."""
+    topology, conditions = task.topology, task.topology.conditions
+    plain = not (topology.links or conditions.delay or conditions.hidden or topology.drops_any(task.requests))
+    alike = (topology.cores == 1).all() and not topology.queue.any() and (topology.slowdown == 1).all()
+    return not task.objective.timed or (task.objective.of_the_papers and plain and bool(alike))

@@ -80,10 +80,6 @@ class Learner(ABC, Generic[S]):
 
     def train(self, task: Task) -> None:
         """Train the rounds that remain."""
-        if not task.objective.of_the_papers:
-            raise InputError(
-                f"{self.name} learns the objectives cost and response_time, not {task.objective}"
-            )
         if self._objective and (self._objective, self._task) != (task.objective, _digest(task)):
             raise InputError(f"{self._source}: cannot resume: it was trained on another scenario or seed")
         self._resume_own_state()

@@ -72,6 +72,11 @@ class Market(NamedTuple):
         return relative(prices, self.members[: len(self.tiers)])
 
 
+def settled(base: Floats, market: Market, index: int) -> Floats:
+    """The base prices moved towards those of a round, by less each time so that noise averages out."""
+    return base + (market.learnt() - base) * min(1, 4 / (index + 1))
+
+
 def relative(prices: Floats, tiers: Bools) -> Floats:
     """Each tier's prices less its lowest, as only differences steer. A tier within another is left."""
     for nodes in tiers:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from policies.learning.placing import Placer
 from policies.wodrl.auction import FUTURE, LEVELS, SITE, TILT, WAIT, auction, learn
-from policies.wodrl.problem import Learning, Placer, Plays, Problem
+from policies.wodrl.problem import Learning, Plays, Problem
 from policies.wodrl.tables import ACTION, Schedule, explore
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.request import Request

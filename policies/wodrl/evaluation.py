@@ -8,33 +8,34 @@ import numpy as np
 
 from policies.interface import Task
 from policies.learning.episodes import resample
-from policies.wodrl.balancing import Balancing
-from policies.wodrl.pricing import Pricing
 from policies.wodrl.problem import Problem
-from scenarios.model import UNPLACED, Floats, Objective, Requests
+from scenarios.model import UNPLACED, Floats, Requests
 
 _FEWEST, _MOST = 3, 12  # episodes into which a round's work is cut
 _PER_NODE = 20  # an episode with fewer requests for each node would be a different problem
 
 
-def kind_of(objective: Objective) -> type[Problem]:
-    return Balancing if objective.timed else Pricing
+class Setting(NamedTuple):
+    """A task, as a kind of problem, with what the policy believes of what is hidden."""
 
+    task: Task
+    kind: type[Problem]
+    belief: Floats | None = None
 
-def episodes(task: Task, effort: float, rng: np.random.Generator) -> tuple[Problem, list[Requests]]:
-    """Fresh episodes, which together take about the same time whatever the size of the task."""
-    kind = kind_of(task.objective)
-    budget = effort * kind.work / (len(task.topology) + kind.overhead)
-    limit = max(round(budget / _FEWEST), _PER_NODE * len(task.topology))
-    # As in a real run, the requests that the policy was told to expect are not the ones that come.
-    topology, expected = resample(task, rng, limit)
-    count = max(round(min(budget / len(expected), _MOST * effort)), 1)
-    return kind(topology, expected, len(expected)), [resample(task, rng, limit)[1] for _ in range(count)]
+    def problem(self) -> Problem:
+        """That of the real run."""
+        return self.kind(self.task.topology, self.task.requests, self.task.horizon).believing(self.belief)
 
-
-def problem_of(task: Task) -> Problem:
-    """The problem of the task's real run."""
-    return kind_of(task.objective)(task.topology, task.requests, task.horizon)
+    def episodes(self, effort: float, rng: np.random.Generator) -> tuple[Problem, list[Requests]]:
+        """Fresh episodes, which together take about the same time whatever the size of the task."""
+        task, kind = self.task, self.kind
+        budget = effort * kind.work / (len(task.topology) + kind.overhead)
+        limit = max(round(budget / _FEWEST), _PER_NODE * len(task.topology))
+        # As in a real run, the requests that the policy was told to expect are not the ones that come.
+        topology, expected = resample(task, rng, limit)
+        count = max(round(min(budget / len(expected), _MOST * effort)), 1)
+        problem = kind(topology, expected, len(expected)).believing(self.belief)
+        return problem, [resample(task, rng, limit)[1] for _ in range(count)]
 
 
 class Scores(NamedTuple):
@@ -42,15 +43,17 @@ class Scores(NamedTuple):
 
     score: Floats
     admitted: Floats  # as a share of the requests
-    objective: Floats  # the cost per request, or the mean response time
+    objective: Floats  # the cost per request, or else the scenario's objective
 
 
 class Evaluator:
     """Fixed episodes on which all policies are judged, so that luck favours none."""
 
-    def __init__(self, task: Task, effort: float, admission_weight: float) -> None:
-        self._problem, self._episodes = episodes(task, effort, task.rng())
-        self._objective, self._admission_weight = task.objective, admission_weight
+    def __init__(
+        self, setting: Setting, effort: float, admission_weight: float, rng: np.random.Generator
+    ) -> None:
+        self._problem, self._episodes = setting.episodes(effort, rng)
+        self._objective, self._admission_weight = setting.task.objective, admission_weight
 
     def evaluate(self, table: Floats, whales: Floats) -> Scores:
         with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]

@@ -5,9 +5,15 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from policies.interface import Task
+from policies.learning.belief import belief_of
+from policies.learning.episodes import of_the_papers
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
-from policies.wodrl.evaluation import Evaluator, episodes, kind_of, problem_of
+from policies.wodrl.balancing import Balancing
+from policies.wodrl.evaluation import Evaluator, Setting
+from policies.wodrl.offloading import Offloading
+from policies.wodrl.pricing import Pricing
+from policies.wodrl.problem import Problem
 from policies.wodrl.settings import TableSettings, WhaleSettings
 from policies.wodrl.tables import Schedule, estimate, new_tables
 from policies.wodrl.whales import Population
@@ -17,6 +23,10 @@ from scenarios.request import Request
 from scenarios.view import Nodes
 
 S = TypeVar("S", bound=TableSettings)
+
+
+def _kind(task: Task, balances: bool) -> type[Problem]:
+    return Pricing if not task.objective.timed else Balancing if balances else Offloading
 
 
 class _Tabular(Learner[S]):
@@ -29,7 +39,7 @@ class _Tabular(Learner[S]):
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
-        problem = problem_of(task)
+        problem = Setting(task, _kind(task, of_the_papers(task))).problem()
         self.tables, self._layout = new_tables(self._table_count, problem.cells), problem.layout
         self.whale: Floats = np.zeros(problem.dimensions)
 
@@ -45,13 +55,14 @@ class _Tabular(Learner[S]):
         self._evaluator = None
 
     def misfit(self, task: Task) -> str | None:
-        return problem_of(task).misfit(self._layout)
+        return self._setting(task).problem().misfit(self._layout)
 
     def begin(self, task: Task) -> None:
-        problem, table = problem_of(task), estimate(self.tables)
+        problem, table = self._setting(task).problem(), estimate(self.tables)
         self._place = problem.placer(table, self.whale)
         # A decision on the side compiles the kernel now, so that it does not count as thinking time.
-        idle = np.zeros(len(task.topology), np.int64), np.zeros(len(task.topology)), np.zeros(0)
+        count = task.topology.station_count
+        idle = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
         first = Episode(task.topology, task.requests.take(np.arange(1))).observe(lambda: idle)
         problem.placer(table, self.whale)(*first)
 
@@ -59,16 +70,24 @@ class _Tabular(Learner[S]):
         node = self._place(request, nodes)
         return None if node == UNPLACED else node
 
+    def _setting(self, task: Task) -> Setting:
+        """The model's own shape says which kind of problem it was made for."""
+        kind = _kind(task, len(self.whale) == Balancing.dimensions)
+        return Setting(task, kind, belief_of(task) if kind is Offloading else None)
+
     def _learn_tables(self, task: Task, index: int, rounds: int) -> None:
         settings, rng = self.settings, task.rng(index)
         schedule = Schedule(settings.exploration * (1 - index / rounds), settings.discount, settings.patience)
-        problem, traffic = episodes(task, kind_of(task.objective).practice * settings.effort, rng)
+        setting = self._setting(task)
+        problem, traffic = setting.episodes(setting.kind.practice * settings.effort, rng)
         for requests in traffic:
             problem.learn_from(requests, self.tables, schedule, rng)
 
     def _evaluation(self, task: Task) -> Evaluator:
         if self._evaluator is None:
-            self._evaluator = Evaluator(task, self.settings.effort, self.settings.admission_weight)
+            self._evaluator = Evaluator(
+                self._setting(task), self.settings.effort, self.settings.admission_weight, task.rng()
+            )
         return self._evaluator
 
     def _point(self, task: Task) -> dict[str, float]:

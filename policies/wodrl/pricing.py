@@ -8,16 +8,16 @@ import zlib
 
 import numpy as np
 
+from policies.learning.placing import Placer
 from policies.pricing.market import Market, Rates, opened, relative
-from policies.pricing.pacing import quote, volume
-from policies.wodrl.problem import Learning, Placer, Plays, Problem
+from policies.pricing.paced import choose, placer
+from policies.pricing.pacing import volume
+from policies.wodrl.problem import Learning, Plays, Problem
 from policies.wodrl.tables import ACTION, Schedule, explore, update
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.model.tables import TIERS
-from scenarios.request import Request
 from scenarios.simulation.jit import inner_kernel, kernel
 from scenarios.simulation.stepper import Stepper, reset, show, step
-from scenarios.view import Nodes
 
 _RATES = 4  # a whale scales this many `Rates`, and then each tier's price of each resource
 _LEARNT = 2  # an action reads two cells: CPU and memory. The price of GPUs opens at 0
@@ -44,13 +44,7 @@ class Pricing(Problem):
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
         (prices,), (rates,) = self._decode(table, whale[None])
-        market, charge = opened(self._market, prices), np.zeros(len(self._topology))
-
-        def place(request: Request, nodes: Nodes) -> int:
-            needs = request.gateway_index, request.tier_index, np.array(request.demand), request.duration
-            return _choose(market, rates, needs, nodes.free.copy(), nodes.fits, nodes.cost, charge)
-
-        return place
+        return placer(opened(self._market, prices), rates)
 
     def _decode(self, table: Floats, whales: Floats) -> tuple[Floats, Floats]:
         """Per whale, the opening prices (nodes x resources) and the rates at which they adapt."""
@@ -65,27 +59,6 @@ class Pricing(Problem):
         stepper = Stepper.of(self._topology, requests, timed=False)
         prices, rates = self._decode(table, whales)
         return Plays(*_run(stepper, self._market, prices, rates, *learning))
-
-
-@inner_kernel
-def _choose(
-    market: Market,
-    rates: Floats,
-    needs: tuple[int, int, Floats, float],
-    room: Floats,
-    fits: Bools,
-    cost: Floats,
-    charge: Floats,
-) -> int:
-    """The node with the least cost and `charge`, unless the room is better kept for smaller requests."""
-    pacing = Rates(rates[0], rates[1], rates[2], rates[3])
-    if quote(market, pacing, *needs, room, charge) > 1:
-        return UNPLACED
-    chosen, least = UNPLACED, np.inf
-    for node in range(len(fits)):
-        if fits[node] and cost[node] + charge[node] < least:
-            chosen, least = node, cost[node] + charge[node]
-    return chosen
 
 
 @inner_kernel
@@ -151,7 +124,7 @@ def _run(
         for turn, row in enumerate(rows):
             show(stepper, turn, fits, cost)
             demand = books.demand[turn]
-            node = _choose(
+            node = choose(
                 market,
                 rates[whale],
                 (row.gateway, row.tier, demand, row.duration),

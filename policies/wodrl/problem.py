@@ -1,18 +1,13 @@
 """What the learners need to know of an objective."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from policies.learning.placing import Placer
 from policies.wodrl.tables import Schedule, estimate, new_tables
 from scenarios.model import Floats, Ints, Requests, Topology
-from scenarios.request import Request
-from scenarios.view import Nodes
-
-Placer = Callable[[Request, Nodes], int]
-"""Gives a node's index, or `UNPLACED`."""
 
 Learning = tuple[Floats, Schedule, Floats]
 """The tables that learn, how, and three uniform draws per request. With no draws nothing is learnt."""
@@ -38,6 +33,10 @@ class Problem(ABC):
     @abstractmethod
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
         """Get ready for runs of `horizon` requests like the `expected` ones, which set the units."""
+
+    def believing(self, belief: Floats | None) -> Self:
+        """The same problem, with an estimate of the `slowdown` that it is not shown."""
+        return self
 
     @abstractmethod
     def misfit(self, layout: Ints) -> str | None:

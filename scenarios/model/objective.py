@@ -65,7 +65,7 @@ class Objective(str):
 
     @property
     def of_the_papers(self) -> bool:
-        """Whether it is cost alone or response time alone, which is what the built-in learners can learn."""
+        """Whether it is cost alone or response time alone, as in the two papers."""
         return self.weights.keys() in ({"cost"}, {"response_time"})
 
     @property

@@ -9,8 +9,12 @@ import numpy as np
 from scenarios.model import Floats, Ints, Topology, frozen
 from scenarios.simulation.jit import entry_point, inner_kernel, subroutine
 from scenarios.simulation.stations import stations_of
+from scenarios.simulation.timing import Load
 
 TIME, ENERGY, DEVICE_ENERGY = range(3)
+
+Errand = tuple[int, int, float, float, float]
+"""A request on its way to one node: its gateway, the node, its MI there, and its Gb out and back."""
 
 
 class Chart(NamedTuple):
@@ -42,42 +46,60 @@ def forecast(
     input_size: float,
     response_size: float,
     longest: float,
-    load: tuple[Ints, Floats, Floats],
+    load: Load,
     out: Floats,
 ) -> None:
     """Fill in `out`, which is (TIME, ENERGY, DEVICE_ENERGY) x nodes.
 
     The time is to the request's end. The energies stop after `longest` seconds, when it would be dropped.
     """
-    count = out.shape[1]
-    linked = len(chart.stations) > count
-    for node in range(count):
-        path = chart.paths[gateway, node]
-        first, hops = (int(path[0]), int(path[1])) if linked else (0, 0)
-        time = 0.0 if linked else path[0] + input_size / path[1]
-        energy = device_energy = gap = waited = 0.0
-        for stage in range(2 * hops + 1):
-            if stage < hops:
-                index, work = count + chart.channels[first + stage], input_size
-            elif stage == hops:
-                index, work = node, length * chart.slowdown[kind, node]
-            else:
-                index, work = count + (chart.channels[first + 2 * hops - stage] ^ 1), response_size
-            station, running = chart.stations[index], load[0][index]
-            alone = stay = served = work / station.speed
-            if running >= station.cores:
-                ahead = _ahead(station, running, load[1][index], load[2][index], time, gap, waited)
-                stay = _stay(station, running, ahead, work)
-            if time + stay > longest:  # a queue serves it last, and a shared node all along
-                left = max(longest - time, 0.0)
-                served = max(left - (stay - alone), 0.0) if station.fifo or not left else alone * left / stay
-            # energy = one core's power above idle x the work done / speed
-            energy += station.power * served
-            if (node == chart.own[gateway]) if stage == hops else stage in (0, 2 * hops):
-                device_energy += station.power * served
-            time, gap, waited = time + stay + station.latency, max(gap, alone), waited + stay - alone
-        out[TIME, node] = time if linked else time + path[0] + response_size / path[1]
-        out[ENERGY, node], out[DEVICE_ENERGY, node] = energy, device_energy
+    for node in range(out.shape[1]):
+        errand = gateway, node, length * chart.slowdown[kind, node], input_size, response_size
+        out[TIME, node], out[ENERGY, node], out[DEVICE_ENERGY, node] = forecast_of(
+            chart, errand, longest, load
+        )
+
+
+@subroutine
+def forecast_of(chart: Chart, errand: Errand, longest: float, load: Load) -> tuple[float, float, float]:
+    gateway, node, _, input_size, response_size = errand
+    hops, path = hops_of(chart, errand), chart.paths[gateway, node]
+    linked = len(chart.stations) > chart.slowdown.shape[1]
+    time = 0.0 if linked else path[0] + input_size / path[1]
+    energy = device_energy = gap = waited = 0.0
+    for stage in range(2 * hops + 1):
+        index, work = stop_of(chart, errand, hops, stage)
+        station, running = chart.stations[index], load[0][index]
+        alone = stay = served = work / station.speed
+        if running >= station.cores:
+            ahead = _ahead(station, running, load[1][index], load[2][index], time, gap, waited)
+            stay = _stay(station, running, ahead, work)
+        if time + stay > longest:  # a queue serves it last, and a shared node all along
+            left = max(longest - time, 0.0)
+            served = max(left - (stay - alone), 0.0) if station.fifo or not left else alone * left / stay
+        # energy = one core's power above idle x the work done / speed
+        energy += station.power * served
+        if (node == chart.own[gateway]) if stage == hops else stage in (0, 2 * hops):
+            device_energy += station.power * served
+        time, gap, waited = time + stay + station.latency, max(gap, alone), waited + stay - alone
+    return time if linked else time + path[0] + response_size / path[1], energy, device_energy
+
+
+@subroutine
+def hops_of(chart: Chart, errand: Errand) -> int:
+    return int(chart.paths[errand[0], errand[1], 1]) if len(chart.stations) > chart.slowdown.shape[1] else 0
+
+
+@subroutine
+def stop_of(chart: Chart, errand: Errand, hops: int, stage: int) -> tuple[int, float]:
+    """The station at one stage of the way, and the work there in MI or Gb."""
+    gateway, node, work, input_size, response_size = errand
+    if stage == hops:
+        return node, work
+    first, nodes = int(chart.paths[gateway, node, 0]), chart.slowdown.shape[1]
+    if stage < hops:
+        return nodes + chart.channels[first + stage], input_size
+    return nodes + (chart.channels[first + 2 * hops - stage] ^ 1), response_size
 
 
 @subroutine

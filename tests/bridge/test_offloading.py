@@ -11,12 +11,14 @@ from scenarios.errors import InputError, PolicyError
 from tests.helpers import cli, offloading_document, put
 
 QUICK = {"rounds": 2}
-LEARNERS = {"fdqn": QUICK | {"updates": 2}, "fdqn-paper": QUICK}
+LEARNERS = {"fdqn": QUICK | {"updates": 2}, "fdqn-paper": QUICK, "tuned": QUICK}
 LEARNERS |= dict.fromkeys(("wodrl", "double-q", "expected-sarsa"), QUICK | {"effort": 0.01})
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize(("seed", "objective"), [(0, "cost"), (1, "response_time"), (2, "response_time")])
+@pytest.mark.parametrize(
+    ("seed", "objective"), [(0, "cost"), (1, "response_time"), (2, {"makespan": 1, "late": 2}), (3, "energy")]
+)
 @pytest.mark.parametrize("policy", BUILT_IN)
 def test_each_built_in_policy_runs_and_is_graded(policy, seed, objective):
     document = offloading_document(seed, objective=objective, links=seed != 2, policies=LEARNERS)
@@ -41,7 +43,7 @@ def test_a_rule_whose_place_does_not_exist_is_refused(rule):
 
 
 def test_compare_sweep_solve_and_rerun_work(here, capsys):
-    put("s.yaml", yaml.safe_dump(offloading_document(3, overdue="drop")))
+    put("s.yaml", yaml.safe_dump(offloading_document(3, overdue="drop", policies=LEARNERS)))
     assert cli("resolve", "s.yaml") == 0
     assert cli("compare", "s.yaml", "--seeds", 2, "--out", "study") == 0
     page = (here / "study/report.html").read_text(encoding="utf-8")

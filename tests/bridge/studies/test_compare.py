@@ -14,7 +14,8 @@ from tests.helpers import cli, random_document
 
 pytestmark = pytest.mark.usefixtures("here")
 BRIEF = {
-    f"policies.{name}.rounds": 2 for name in ("fdqn", "fdqn-paper", "wodrl", "double-q", "expected-sarsa")
+    f"policies.{name}.rounds": 2
+    for name in ("fdqn", "fdqn-paper", "wodrl", "double-q", "expected-sarsa", "tuned")
 }
 
 
@@ -25,8 +26,10 @@ def test_every_built_in_policy_is_graded_and_none_beats_the_optimum(objective, l
         document, [name for name in BUILT_IN if not name.startswith("all-")], settings=BRIEF, engine="builtin"
     )
     summary = comparison.summary.set_index("policy")
-    assert (summary[["admission_gap", "cost_gap"]] >= 0).all(axis=None)
-    assert summary.loc["optimal", ["admission_gap", "cost_gap"]].tolist() == pytest.approx([0, 0], abs=1e-6)
+    assert (summary[["admission_gap", "cost_gap", "objective_gap"]] >= 0).all(axis=None)
+    assert summary.loc["optimal", ["admission_gap", "objective_gap"]].tolist() == pytest.approx(
+        [0, 0], abs=1e-6
+    )
     assert summary["admitted"].max() == summary.loc["optimal", "admitted"]
     assert summary.loc[["cheapest", "fdqn", "priced"], "in_sample"].tolist() == [False, True, True]
     assert "In-sample" in comparison.text() and "±" not in comparison.text()

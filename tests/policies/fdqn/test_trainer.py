@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from policies.fdqn.agents import Agents
-from policies.fdqn.network import forward
 from policies.fdqn.replay import store, successors
 from policies.fdqn.settings import Shared
 from policies.fdqn.trainer import training
+from policies.learning.network import forward
 
 SIZES = [4, 16, 8, 5]
 

@@ -55,9 +55,16 @@ class Networks(NamedTuple):
         return np.zeros((len(self.sizes), self.sizes.max()), np.float32)
 
 
-@kernel(fastmath={"contract"})
+@kernel(_nrt=True)
 def forward(networks: Networks, agent: int, state: Singles, scratch: Singles) -> Singles:
     """One agent's Q-values for one state, as a view of `scratch`."""
+    propagate(networks, agent, state, scratch)
+    return scratch[len(networks.sizes) - 1, : networks.sizes[-1]]
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def propagate(networks: Networks, agent: int, state: Singles, scratch: Singles) -> float:
+    """Fill in each layer's row of `scratch`. Returns the first output."""
     flat, sizes, agents = networks
     # Unsigned indices spare the test for negative ones, which would keep the loops from being vectorised.
     index = np.uint64
@@ -76,4 +83,4 @@ def forward(networks: Networks, agent: int, state: Singles, scratch: Singles) ->
                 for unit in range(outputs):
                     scratch[layer, unit] += signal * flat[index(row + unit)]
         start += agents * (inputs + 1) * outputs
-    return scratch[len(sizes) - 1, : sizes[-1]]
+    return scratch[len(sizes) - 1, 0]

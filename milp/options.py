@@ -13,7 +13,7 @@ from scenarios.model.objective import Weights
 from scenarios.simulation.clock import advance, forget, send
 from scenarios.simulation.jit import outer_kernel, subroutine
 from scenarios.simulation.ledger import has_room
-from scenarios.simulation.scoring import Scorer, cost_of, outcome_value, time_taken
+from scenarios.simulation.scoring import cost_of, outcome_value, time_taken
 from scenarios.simulation.stepper import Stepper
 
 OPTION = np.dtype(
@@ -39,7 +39,10 @@ class Options(NamedTuple):
         cls, topology: Topology, requests: Requests, among: Bools, budget: Budget | None = None
     ) -> "Options":
         """`among` says which turns are to be placed. Those that there is no time for get no options."""
-        scorer, share = Scorer(topology, requests), max(_MOST // max(int(among.sum()), 1), 5)
+        stepper, share = (
+            Stepper.of(topology.under(delay=0), requests, timed=True),
+            max(_MOST // max(int(among.sum()), 1), 5),
+        )
         reach, ends = _reach(topology)
         which = (requests.gateway * len(topology.tiers) + requests.tier)[requests.order]
         tables, counts, rest = list[np.ndarray](), [], np.full(len(requests), np.inf)
@@ -48,7 +51,7 @@ class Options(NamedTuple):
             turn = np.repeat(turns, sizes[turns] * (not (tables and budget and budget.spent)))
             table = np.zeros(len(turn), OPTION)
             table["node"] = reach[ends[which[turn]] + np.arange(len(turn)) - np.searchsorted(turn, turn)]
-            _fill(scorer.stepper, scorer.weights, turn, table)
+            _fill(stepper, topology.conditions.objective.vector, turn, table)
             # Equal options are in another order for each request, so that they do not all keep the same few.
             order = np.lexsort(
                 ((table["node"] + turn * share) % len(topology), table["time"], table["least"], turn)
@@ -93,14 +96,14 @@ def _least_matrix(topology: Topology, requests: Requests, nodes: Ints) -> Floats
     matrix = np.zeros((len(requests), len(nodes)))
     if not matrix.size:
         return matrix
-    scorer = Scorer(topology, requests)
+    stepper = Stepper.of(topology.under(delay=0), requests, timed=True)
     for rows in np.array_split(np.arange(len(requests)), min(matrix.size // _BLOCK + 1, len(requests))):
         row, column = topology.eligible[
             requests.gateway[rows, None], requests.tier[rows, None], nodes
         ].nonzero()
         table = np.zeros(len(row), OPTION)
         table["node"] = nodes[column]
-        _fill(scorer.stepper, scorer.weights, requests.turn[rows[row]], table)
+        _fill(stepper, topology.conditions.objective.vector, requests.turn[rows[row]], table)
         matrix[rows[row], column] = table["least"]
     return matrix
 

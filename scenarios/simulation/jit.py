@@ -53,8 +53,8 @@ def outer_kernel(function: F) -> F:
 
 
 def subroutine(function: F) -> F:
-    """An `inner_kernel` that only kernels call. With no entry from Python, it compiles in half the time."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    """An `inner_kernel` that only kernels call. It is inlined, as passing a tuple of arrays is slow."""
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
 
 
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:

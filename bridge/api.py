@@ -2,6 +2,7 @@
 
 A scenario is a file, a bundled name, a dictionary or what `load` gave. A policy is a name, a function, a
 class, an object, or what `train` gave. `settings` has dotted keys, such as `{"requests.count": 500}`.
+`run`, `compare` and `sweep` also take an iFogSim program: a `.java` file, or the name of a compiled class.
 Nothing is written unless `out` is given: a folder, or True for one under `results/`.
 """
 
@@ -12,6 +13,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from bridge.programs.program import Program
+from bridge.report.programs import ProgramComparison, ProgramRun, ProgramSweep
 from bridge.report.results import Comparison, Result, RunResult, SolveResult, SweepResult
 from bridge.runs.description import Experiment
 from bridge.runs.engines import choose_engine, open_engine
@@ -36,6 +39,11 @@ if TYPE_CHECKING:
     from policies.envs.single import PlacementEnv
 
 R = TypeVar("R", bound=Result)
+_OF_PROGRAMS: dict[type, Any] = {
+    RunResult: ProgramRun,
+    Comparison: ProgramComparison,
+    SweepResult: ProgramSweep,
+}
 
 
 class Incomplete(RunError):
@@ -245,11 +253,16 @@ def _on(
         raise InputError(f"timeout: expected a number of seconds above 0, not {timeout}")
     if figures not in ("svg", "pdf"):
         raise InputError(f"figures: expected svg or pdf, not {figures}")
+    if isinstance(experiment.first, Program):
+        if engine == "builtin" or experiment.gateway:
+            raise InputError(f"{experiment.first.name}: a program is its own engine, and fogbridge starts it")
+        return replace(experiment, engine="ifogsim-stock", timeout=timeout, figures=figures)
     engine = (engine or "ifogsim") if experiment.gateway else choose_engine(engine)
     return replace(experiment, engine=engine, timeout=timeout, figures=figures)
 
 
 def _conduct(kind: type[R], experiment: Experiment, where: Where) -> R:
+    kind = _OF_PROGRAMS[kind] if isinstance(experiment.first, Program) else kind
     result = kind(study := conduct(experiment, where))
     failures = [entry.error for entry in study.failed if entry.error]
     if not result.rows and all(isinstance(error, InputError) for error in failures):

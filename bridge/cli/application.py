@@ -43,11 +43,11 @@ def _print_class_path(only_jar: bool) -> None:
 def _print_summary(summary: dict[str, Any]) -> None:
     for name in ("engine", "policy"):
         print(f"{name:<14} {summary[name]}")
-    for name in ("energy", "cost", "network_usage"):
+    for name in ("energy", "cost", "network_usage", "overbooked", "lost_tuples"):
         print(f"{name.replace('_', ' '):<14} {summary[name]:.8g}")
     for loop in summary["loops"]:
         delay = (
-            f"{loop['delay']:.8g}, the mean of {loop['completed']}"
+            f"{loop['delay']:.8g}, the mean of {loop['completed']} of {loop.get('begun', 'those')} begun"
             if loop["completed"]
             else "never completed"
         )

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-HELP = "install iFogSim's compiled classes into your cache"
+HELP = "install iFogSim's compiled classes and data into your cache"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bridge.jvm.ifogsim import COMMIT
+    from bridge.jvm.ifogsim import COMMIT, data_files
     from bridge.jvm.install import install
 
-    print(f"iFogSim {COMMIT[:12]} is installed and verified in {install(args.source)}")
+    print(f"iFogSim {COMMIT[:12]} is installed and verified in {(home := install(args.source))}")
+    if not data_files(home):
+        print(
+            "Its data files were missing or changed, so programs that read them need their own.",
+            file=sys.stderr,
+        )
     if os.environ.get("IFOGSIM_HOME"):
         print("IFOGSIM_HOME is set, so runs use that copy until you unset it.", file=sys.stderr)

@@ -8,7 +8,7 @@ from policies.registry import BUILT_IN
 from scenarios.terminal.arguments import add_output_arguments, overrides_from, positive_int, seconds
 
 DEFAULT_TIMEOUT = 60.0
-_POLICIES = f"{', '.join(BUILT_IN)}; or FILE.py:NAME, MODULE:NAME or an installed entry point"
+_POLICIES = f"{', '.join(BUILT_IN)}, original; or FILE.py:NAME, MODULE:NAME or an installed entry point"
 
 
 def add_policy(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +29,7 @@ def add_study(parser: argparse.ArgumentParser) -> None:
         "--figures", choices=("svg", "pdf"), default="svg", help="their file format; default: svg"
     )
     add_engine(parser)
+    add_program(parser)
     add_timeout(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
@@ -40,6 +41,21 @@ def add_study(parser: argparse.ArgumentParser) -> None:
 
 def add_engine(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--engine", choices=ENGINES, help="default: ifogsim if it is installed, else builtin")
+
+
+def add_program(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("if SCENARIO is an iFogSim program: a .java file, or a class's name")
+    group.add_argument("--classpath", metavar="PATH", help="its classes and libraries, as for java")
+    group.add_argument(
+        "--arg", action="append", metavar="TEXT", help="an argument of its main; may be repeated"
+    )
+    group.add_argument(
+        "-D",
+        dest="properties",
+        action="append",
+        metavar="KEY=VALUE",
+        help="a system property; may be repeated",
+    )
 
 
 def add_timeout(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +70,15 @@ def add_timeout(parser: argparse.ArgumentParser) -> None:
 
 def common(args: argparse.Namespace) -> dict[str, Any]:
     """As the API's keywords."""
-    return {"settings": overrides_from(args), "out": args.out or True, "overwrite": args.overwrite}
+    given = vars(args)
+    program = {
+        key: given[name] for key, name in (("classpath", "classpath"), ("args", "arg")) if given.get(name)
+    }
+    program |= {
+        f"properties.{each.partition('=')[0]}": each.partition("=")[2]
+        for each in given.get("properties") or ()
+    }
+    return {"settings": program | overrides_from(args), "out": args.out or True, "overwrite": args.overwrite}
 
 
 def study(args: argparse.Namespace) -> dict[str, Any]:

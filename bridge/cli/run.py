@@ -13,6 +13,7 @@ HELP = "run one policy on a scenario, and grade it"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_single_run_arguments(parser)
     options.add_engine(parser)
+    options.add_program(parser)
 
 
 def add_single_run_arguments(parser: argparse.ArgumentParser) -> None:

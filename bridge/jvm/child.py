@@ -35,13 +35,14 @@ def java_command(
 class Jvm:
     """The process. It gets the port and the token on standard input, and halts when that ends."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], folder: Path | None = None, lines: int = _LINES_KEPT) -> None:
         self._listener = Listener()
         self._link: Link | None = None
-        self._output: deque[str] = deque(maxlen=_LINES_KEPT)
+        self._output: deque[str] = deque(maxlen=lines)
         # In a process group of its own, so that Ctrl-C is Python's to handle.
         self.process = subprocess.Popen(
             command,
+            cwd=folder,
             env=environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -60,6 +61,17 @@ class Jvm:
         self._link = self._listener.accept(self._check_starting)
         self._link.greet()
         return self._link
+
+    def release(self) -> None:
+        """It is about to end by itself, and need no longer watch this process."""
+        with suppress(OSError):
+            print(file=self.process.stdin, flush=True)
+
+    def ending(self) -> tuple[int, str]:
+        """Wait for it to end. Returns its exit status, and the last of its output."""
+        self.process.wait()
+        self.close()
+        return self.process.returncode, "".join(self._output)
 
     def obituary(self, what: str) -> RunError:
         """The error for a JVM that has gone or is going, with its own last words."""

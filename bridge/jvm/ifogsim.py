@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,10 @@ DIGEST = "cca6fb88d1742a0e90d25cb5ba8dfc512fc5551387ed75f41ffd5645cc8c0471"
 
 CLASSES = "out/production/iFogSim2"
 JARS = ("jars/guava-18.0.jar", "jars/json-simple-1.1.1.jar", "jars/commons-math3-3.5/commons-math3-3.5.jar")
+DATA = r"dataset/[\w-]+\.(?:csv|properties)|src/org/fog/test/perfeval/ApplicationConfig\.json"
+"""The files that its programs read, by their names from its top folder."""
+DATA_PATHS = ("dataset", "src/org/fog/test/perfeval/ApplicationConfig.json")
+DATA_DIGEST = "8ff2552d33c1d51e348f1ad61b167946ca1977778fc89ed61737c8300118cb12"
 _DEVICE = "org/fog/entities/FogDevice.class"
 _BUILD_FOLDERS = ("out/production/*/", "bin/", "build/classes/java/main/", "target/classes/", "")
 
@@ -50,6 +55,19 @@ def find_ifogsim() -> IFogSim | None:
 def release_files(home: Path) -> dict[str, bytes]:
     """What a folder laid out as iFogSim's repository holds of the files that a run needs."""
     return _read(home, [*(home / CLASSES).rglob("*.class"), *(home / jar for jar in JARS)])
+
+
+def data_files(home: Path) -> dict[str, bytes]:
+    """None in an install that the first release of fogbridge made."""
+    files = [file for path in DATA_PATHS for file in (home / path, *(home / path).glob("*"))]
+    return _read(home, (file for file in files if re.fullmatch(DATA, file.relative_to(home).as_posix())))
+
+
+def data_digest(files: Mapping[str, bytes]) -> str:
+    """Of the data among these files, whatever line ends a checkout has given them."""
+    return digest_of(
+        {name: text.replace(b"\r", b"") for name, text in files.items() if re.fullmatch(DATA, name)}
+    )
 
 
 def digest_of(files: Mapping[str, bytes]) -> str:

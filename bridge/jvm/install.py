@@ -19,12 +19,23 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from bridge.jvm import ifogsim
-from bridge.jvm.ifogsim import CLASSES, COMMIT, JARS, cached_home, digest_of, release_files
+from bridge.jvm.ifogsim import (
+    CLASSES,
+    COMMIT,
+    DATA,
+    DATA_PATHS,
+    JARS,
+    cached_home,
+    data_digest,
+    data_files,
+    digest_of,
+    release_files,
+)
 from scenarios.errors import InputError, RunError
 from scenarios.files.cache import cache_dir
 
 URL = f"https://github.com/Cloudslab/iFogSim/archive/{COMMIT}.tar.gz"
-_NEEDED = re.compile(rf"(?:^|/)({CLASSES}/[\w/$-]+\.class|{'|'.join(map(re.escape, JARS))})$")
+_NEEDED = re.compile(rf"(?:^|/)({CLASSES}/[\w/$-]+\.class|{DATA}|{'|'.join(map(re.escape, JARS))})$")
 _MOST_BYTES = 64 << 20  # of needed files; the release has about a tenth of that
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 
@@ -33,15 +44,17 @@ def install(source: Path | None = None) -> Path:
     """Install from a clone, a checkout or an archive, or else by download. Returns the installed folder."""
     home = cached_home()
     with FileLock(cache_dir("ifogsim") / f"{home.name}.lock"):
-        if source is None and digest_of(release_files(home)) == ifogsim.DIGEST:
+        if source is None and _is_whole(release_files(home) | data_files(home)):
             return home
         files = _download() if source is None else _read(source)
-        if digest_of(files) != ifogsim.DIGEST:
+        if not _has_classes(files):
             raise (InputError if source else RunError)(
                 f"{source or URL}: this is not iFogSim at commit {COMMIT[:12]}: "
                 f"{'its classes have another digest' if files else 'it holds no ' + CLASSES}. "
                 "To use another compiled copy, set IFOGSIM_HOME to it"
             )
+        if not _is_whole(files):  # scenarios need no data, and a program that does will say so
+            files = _without_data(files)
         with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
             for name, content in files.items():
                 file = Path(scratch, "new", name)
@@ -51,6 +64,18 @@ def install(source: Path | None = None) -> Path:
                 home.rename(Path(scratch, "old"))
             Path(scratch, "new").rename(home)
     return home
+
+
+def _without_data(files: dict[str, bytes]) -> dict[str, bytes]:
+    return {name: content for name, content in files.items() if not re.fullmatch(DATA, name)}
+
+
+def _has_classes(files: dict[str, bytes]) -> bool:
+    return digest_of(_without_data(files)) == ifogsim.DIGEST
+
+
+def _is_whole(files: dict[str, bytes]) -> bool:
+    return _has_classes(files) and data_digest(files) == ifogsim.DATA_DIGEST
 
 
 def _download() -> dict[str, bytes]:
@@ -68,9 +93,9 @@ def _download() -> dict[str, bytes]:
 
 def _read(source: Path) -> dict[str, bytes]:
     if source.is_dir():
-        files = release_files(source)
+        files = release_files(source) | data_files(source)
         # A clone may have no work tree, be at another commit, or have been compiled again.
-        return files if digest_of(files) == ifogsim.DIGEST else _from_git(source) or files
+        return files if _is_whole(files) else _from_git(source) or files
     try:
         with source.open("rb") as archive:
             return _unpack(archive)
@@ -83,7 +108,9 @@ def _read(source: Path) -> dict[str, bytes]:
 def _from_git(clone: Path) -> dict[str, bytes]:
     if not (git := shutil.which("git")):
         return {}
-    archive = subprocess.run([git, "-C", clone, "archive", COMMIT, CLASSES, *JARS], capture_output=True)
+    archive = subprocess.run(
+        [git, "-C", clone, "archive", COMMIT, CLASSES, *JARS, *DATA_PATHS], capture_output=True
+    )
     return {} if archive.returncode else _unpack(io.BytesIO(archive.stdout))
 
 

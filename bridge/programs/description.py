@@ -1,8 +1,10 @@
 """An iFogSim application and its tree of devices, as `fogbridge.ifogsim.Description` sends them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from math import inf
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -22,6 +24,7 @@ class Device(Block):
     free: Room
     uplink_latency: float
     uplink_bandwidth: float
+    downlink_bandwidth: float = inf
     rate_per_mips: float
     idle_power: float
     busy_power: float
@@ -30,6 +33,8 @@ class Device(Block):
 class Module(Block):
     name: str
     needs: Room
+    mips: float = 0
+    """What it declares. Only the placement of microservices goes by that."""
 
 
 class Edge(Block):
@@ -56,6 +61,7 @@ class Endpoint(Block):
     kind: str
     device: int
     rate: float = 0
+    latency: float = 0
 
 
 class Application(Block):
@@ -68,6 +74,9 @@ class Application(Block):
     actuators: list[Endpoint]
     pinned: dict[str, list[str]]
     """The user's `ModuleMapping`: modules by the name of their device."""
+    loops: list[list[str]] = []
+    step: float = 0
+    """How long a module's output takes to reach its own device: CloudSim's least time between events."""
 
     @model_validator(mode="after")
     def _is_connected(self) -> Self:
@@ -85,6 +94,19 @@ class Application(Block):
             if len(path) > len(names):
                 raise ValueError(f"the parents of device '{device.name}' form a circle")
         return self
+
+    def changed(self, **fields: Any) -> "Application":
+        """A copy that, unlike `model_copy`'s, has nothing cached."""
+        return Application.model_construct(
+            **{name: getattr(self, name) for name in Application.model_fields} | fields
+        )
+
+    def with_parents(self, parents: Sequence[int]) -> "Application":
+        """After devices have moved."""
+        pairs = zip(self.devices, parents, strict=True)
+        return self.changed(
+            devices=[d if d.parent == p else d.model_copy(update={"parent": p}) for d, p in pairs]
+        )
 
     @cached_property
     def needs(self) -> dict[str, Room]:
@@ -123,17 +145,32 @@ class Application(Block):
             order.append(left.pop(left.index(next(free, left[0]))))
         return order
 
+    def rates(self, origin: int) -> list[float]:
+        """Per edge, the mean rate of the tuples that one origin causes on it."""
+        if origin not in self._rates:
+            rates = given = [edge.rate + self.sensed[origin].get(edge.source, 0) for edge in self.edges]
+            for _ in self.edges:  # each round follows the tuples one edge further
+                before, rates = rates, given.copy()
+                for taken, emitted, selectivity in self.causes:
+                    rates[emitted] += before[taken] * selectivity
+            self._rates[origin] = rates
+        return self._rates[origin]
+
     def inflow(self, origin: int, module: str) -> list[tuple[Edge, float]]:
-        """The edges into a module, each with the mean rate of the tuples that one origin causes on it."""
-        rates = given = [edge.rate + self.sensed[origin].get(edge.source, 0) for edge in self.edges]
-        for _ in self.edges:  # each round follows the tuples one edge further
-            before, rates = rates, given.copy()
-            for taken, emitted, selectivity in self._causes:
-                rates[emitted] += before[taken] * selectivity
-        return [(e, rate) for e, rate in zip(self.edges, rates, strict=True) if e.destination == module]
+        """The edges into a module, each with its rate for one origin."""
+        return [
+            (e, rate)
+            for e, rate in zip(self.edges, self.rates(origin), strict=True)
+            if e.destination == module
+        ]
 
     @cached_property
-    def _causes(self) -> list[tuple[int, int, float]]:
+    def _rates(self) -> dict[int, list[float]]:
+        return {}
+
+    @cached_property
+    def causes(self) -> list[tuple[int, int, float]]:
+        """An edge, another on which its tuples make a module emit, and how many for each."""
         return [
             (taken, emitted, mapping.selectivity)
             for mapping in self.mappings

@@ -10,10 +10,11 @@ from typing import Any
 from bridge.jvm.caller import Caller
 from bridge.jvm.link import Link, LinkLost
 from bridge.jvm.rendezvous import await_java
+from bridge.programs import figures
 from bridge.programs.description import Application
 from bridge.programs.planner import Planner
 from bridge.runs import record
-from bridge.runs.choice import Choice
+from bridge.runs.choice import ORIGINAL, Choice
 from bridge.runs.host import Done, Host, Site
 from bridge.runs.pools import worker_pool
 from bridge.runs.prepared import learns
@@ -27,9 +28,7 @@ from scenarios.results.folder import ResultFolder
 from scenarios.results.provenance import Provenance
 
 Results = dict[str, Any]
-_PLACEMENTS = ("request", "node", "outcome", "application", "module", "gateway", "cpu")
-_LOOPS = ("application", "loop", "completed", "delay")
-_NODES = ("node", "energy", "cost")
+_WHOLE = "Let fogbridge start yours: fogbridge run PROGRAM --policy POLICY"
 
 
 def serve(policy: str, timeout: float, out: Path | None, overwrite: bool) -> tuple[Results, Path]:
@@ -64,22 +63,24 @@ class _Simulation:
         return in_session(self.choice, site, partial(self._serve, site))
 
     def _serve(self, site: Site, session: Session, done: Done[Results]) -> None:
+        if self.choice.spec == ORIGINAL:
+            raise InputError(f"policy {self.choice.name}: ModulePlacementPython has replaced that placement")
         with seeded(0, "make"):
             policy = make_policy(session.spec)
         if is_planner(policy):
-            raise InputError(
-                f"policy {self.choice.name}: it plans a scenario's requests, and an application has none"
-            )
+            raise InputError(f"policy {self.choice.name}: it plans for a whole scenario or program. {_WHOLE}")
         if learns(policy) or getattr(policy, "needs_training_requests", False):
             raise InputError(
-                f"policy {self.choice.name}: it learns from a scenario's requests, and an application has "
-                "none. Use a simple rule, or a policy of your own that needs no training"
+                f"policy {self.choice.name}: it learns from a whole scenario or program. {_WHOLE}"
             )
         planner, instruction = Planner(policy.place, site.pulse), "Start your iFogSim application."
         with closing(await_java("application", instruction, self.caller)) as link, seeded(0, "run"):
             link.greet()
             try:
-                done.value = _converse(link, planner) | {"placements": planner.placements}
+                done.value = _converse(link, planner) | {
+                    "placements": planner.placements,
+                    "overbooked": planner.overbooked,
+                }
             except LinkLost:
                 raise RunError(
                     "the application ended before its simulation did, so it has no results; see its output"
@@ -101,29 +102,21 @@ def _converse(link: Link, planner: Planner) -> Results:
 
 
 def _save(results: Results, choice: Choice, folder: ResultFolder) -> Results:
-    placements, devices, end = results["placements"], results["devices"], results["end"]
+    placements, overbooked = results["placements"], results["overbooked"]
     summary = {
         "version": 1,
         "engine": "ifogsim (your application)",
         "policy": choice.name,
         "requests": len(placements),
         "admitted": len(placements),
-        "cost": sum(device["cost"] for device in devices),
-        "energy": sum(device["energy"] for device in devices),
-        "network_usage": results["network_usage"] / end if end else 0.0,  # as iFogSim's controller prints it
-        "end": end,
-        "loops": [{name: loop[name] for name in _LOOPS} for loop in results["loops"]],
-    }
-    tables = {
-        "placements": (_PLACEMENTS, placements),
-        "loops": (_LOOPS, results["loops"]),
-        "node_results": (_NODES, devices),
+        **figures.measured(results, overbooked),
+        "loops": results["loops"],
     }
     with folder.writing() as (stage, provenance):
         provenance.options = {
             "policies": {choice.name: record.keep(choice, stage, provenance.inputs).model_dump()}
         }
-        for table, (columns, rows) in tables.items():
-            write_csv(stage / f"{table}.csv", {name: [row[name] for row in rows] for name in columns})
+        for name, table in figures.tables(results, overbooked, placements).items():
+            write_csv(stage / f"{name}.csv", table)
         write_json(stage / "summary.json", summary)
     return summary

@@ -29,17 +29,26 @@ class Routing:
             self._actuated[actuator.kind].add(actuator.device)
         self._above = {kind: self._at_or_above(devices) for kind, devices in self._actuated.items()}
 
-    def wanted(self, origin: int) -> list[str]:
-        """The modules that an origin's tuples reach, or that bring tuples to it, from the bottom up."""
+    def wanted(self) -> dict[int, list[str]]:
+        """Per origin, the modules that its tuples reach, or that bring tuples to it, from the bottom up."""
+        application = self._application
+        passing: dict[int, set[str]] = defaultdict(set)  # by root: what serves others sends down here too
+        for _ in range(2):
+            wanted = {o: self._reached(o, passing[application.paths[o][-1]]) for o in application.origins}
+            for origin, modules in wanted.items():
+                passing[application.paths[origin][-1]].update(modules)
+        return wanted
+
+    def _reached(self, origin: int, passing: set[str]) -> list[str]:
         edges, modules = self._application.edges, self._application.needs
         reached = {*self._application.sensed[origin], *(modules.keys() - {e.destination for e in edges})}
-        passing = self._met(origin)  # instances that serve other origins send down this branch too
+        passing = passing | self._met(origin).keys()
         for _ in modules:
             reached |= {
                 edge.destination
                 for edge in edges
                 if (edge.source in reached and edge.up)
-                or (edge.source in reached | passing.keys() and self._belongs_below(edge.destination, origin))
+                or (edge.source in reached | passing and self._belongs_below(edge.destination, origin))
             }
         return [module for module in self._application.bottom_up if module in reached]
 
@@ -61,7 +70,7 @@ class Routing:
             levels[module] = new + levels.get(module, [])
         for edge in self._application.edges:
             if not edge.up and edge.source in roomy and edge.destination not in levels:
-                above = self._above_receivers(edge.destination)
+                above = self.above_receivers(edge.destination)
                 levels[edge.source] = [at for at in levels[edge.source] if not above or path[at] in above]
         links = [e for e in self._links if e.source in levels and e.destination in levels]
         links = [e for e in links if e.source in roomy or not e.up]
@@ -114,7 +123,7 @@ class Routing:
         driven = [self._actuated.get(edge.destination) for edge in edges if edge.source == module]
         return not any(driven) or any(origin in devices for devices in driven if devices)
 
-    def _above_receivers(self, name: str) -> set[int]:
+    def above_receivers(self, name: str) -> set[int]:
         """The devices from which tuples sent down reach an actuator or a module that is on another path."""
         if name not in self.hosts:
             return self._above.get(name, set())

@@ -1,5 +1,6 @@
 """What a policy is shown of an application: the names that it knows from scenarios, in iFogSim's units."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,6 +14,8 @@ from scenarios.simulation.ledger import room
 from scenarios.view import Nodes
 
 _RESOURCES = ("cpu", "memory")
+Sideways = tuple[int, int, float, float]
+"""A link from a device on the way up to a member of its cluster, with its latency and bandwidth."""
 
 
 class ModuleRequest(NamedTuple):
@@ -32,6 +35,7 @@ class ModuleRequest(NamedTuple):
     arrival: float = 0.0
     duration: float = float("inf")
     input_size: float = 0.0
+    previous: int = -1  # at a handover, the device that has run it so far
 
     @property
     def demand(self) -> tuple[float, ...]:
@@ -39,6 +43,23 @@ class ModuleRequest(NamedTuple):
 
     def __str__(self) -> str:
         return f"module '{self.module}' of '{self.application}' for the tuples of '{self.gateway}'"
+
+
+def request_for(application: Application, origin: int, module: str, row: int) -> ModuleRequest:
+    inflow = application.inflow(origin, module)
+    tuples = sum(rate for _, rate in inflow) or 1
+    cpu = float(sum(edge.length * rate for edge, rate in inflow))
+    return ModuleRequest(
+        application=application.name,
+        module=module,
+        gateway=application.devices[origin].name,
+        cpu=cpu,
+        memory=application.needs[module][0],
+        response_size=sum(edge.size * rate for edge, rate in inflow) / tuples,
+        length=cpu / tuples,
+        row=row,
+        gateway_index=origin,
+    )
 
 
 def device_columns(application: Application) -> dict[str, np.ndarray]:
@@ -66,7 +87,9 @@ def device_columns(application: Application) -> dict[str, np.ndarray]:
     return {name: frozen(np.array(values)) for name, values in columns.items()}
 
 
-def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]:
+def path_columns(
+    application: Application, origin: int, sideways: Iterable[Sideways] = ()
+) -> dict[str, np.ndarray]:
     """The way up from an origin. Off it, `route` is false and the rest holds harmless finite values."""
     count, path = len(application.devices), application.paths[origin]
     uplinks = [application.devices[device] for device in path[:-1]]
@@ -74,6 +97,9 @@ def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]
     route[path], hops[path] = True, range(len(path))
     latency[path] = np.cumsum([0, *(device.uplink_latency for device in uplinks)])
     bandwidth[path] = np.minimum.accumulate([np.inf, *(device.uplink_bandwidth for device in uplinks)])
+    for start, end, delay, width in sideways:
+        route[end], hops[end] = True, hops[start] + 1
+        latency[end], bandwidth[end] = latency[start] + delay, min(bandwidth[start], width or np.inf)
     columns = {
         "route": route,
         "hops": hops,
@@ -87,8 +113,8 @@ def path_columns(application: Application, origin: int) -> dict[str, np.ndarray]
 class Devices(Nodes):
     """`nodes` for a `ModuleRequest`: read-only arrays with one entry per fog device, in the user's order.
 
-    `eligible` is where the module can be created and loses no tuples. `fits` is those of them with MIPS to
-    spare, or all of them if none has: iFogSim lets a processor be overbooked, and work then takes longer.
+    `eligible` is where the module can be created and loses no tuples. `fits` is those of them that overbook
+    no processor or, where that cannot be avoided, overbook least.
     """
 
     def __init__(
@@ -97,6 +123,7 @@ class Devices(Nodes):
         columns: dict[str, np.ndarray],
         *,
         eligible: Bools,
+        fits: Bools,
         hosts: Bools,
         load: Floats,
         free_memory: Floats,
@@ -118,8 +145,7 @@ class Devices(Nodes):
         )
         self._request = cast(Request, request)  # it has all the same fields
         self._load = frozen(running), frozen(np.zeros(len(running))), np.zeros(0)
-        spare = eligible & (request.cpu <= left[0])
-        self._fits = frozen(spare if spare.any() else eligible)
+        self._fits = frozen(fits)
 
     @property
     def _views(self) -> Any:  # type: ignore[override]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from bridge.report import style
-from bridge.report.quantities import quantity
+from bridge.report.quantities import Describe, quantity
 from bridge.runs.prepared import Curve, Prepared
 from scenarios.simulation.metrics import REASONS
 
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 _HATCHES = ["", "///", "...", "xx"]
 
 
-def bars(means: "pd.DataFrame", metrics: Sequence[str]) -> Figure:
+def bars(means: "pd.DataFrame", metrics: Sequence[str], describe: Describe = quantity) -> Figure:
     """A panel for each metric, with a labelled bar for each policy."""
     figure, axes = _by_policy(means, len(metrics))
     for panel, metric in zip(axes, metrics, strict=True):
-        shown, rows = quantity(metric), means[means["metric"] == metric]
+        shown, rows = describe(metric), means[means["metric"] == metric]
         values, errors = (_finite(rows[column]) * shown.factor for column in ("mean", "ci95"))
         whiskers = errors if errors.any() else None
         panel.barh(range(len(rows)), values, 0.65, xerr=whiskers, color=style.COLOURS[0], capsize=2)
@@ -78,7 +78,13 @@ def curve_svg(trained: Prepared) -> bytes:
     return style.render(lambda: learning_curves({trained.name: [trained.curve]}))["svg"]
 
 
-def against(means: "pd.DataFrame", setting: str, series: Sequence[str], metrics: Sequence[str]) -> Figure:
+def against(
+    means: "pd.DataFrame",
+    setting: str,
+    series: Sequence[str],
+    metrics: Sequence[str],
+    describe: Describe = quantity,
+) -> Figure:
     """A panel for each metric against a setting, with a line for each combination of the `series` columns."""
     figure, axes = style.panels(len(metrics), 2.7, columns=2 if len(metrics) in (2, 4) else 3)
     ticks = list(dict.fromkeys(means[setting]))
@@ -86,7 +92,7 @@ def against(means: "pd.DataFrame", setting: str, series: Sequence[str], metrics:
     position = {tick: tick if numeric else index for index, tick in enumerate(ticks)}
     lines = {}
     for panel, metric in zip(axes, metrics, strict=True):
-        shown, of_metric = quantity(metric), means[means["metric"] == metric]
+        shown, of_metric = describe(metric), means[means["metric"] == metric]
         groups = of_metric.groupby(list(series), sort=False)
         for index, (group, rows) in enumerate(groups):
             x = rows[setting].map(position).to_numpy(float) + (

@@ -1,6 +1,7 @@
 """How each metric is named and written."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -43,8 +44,20 @@ _KNOWN = {
 }
 
 
-def quantity(metric: str) -> Quantity:
+_OF_PROGRAMS = {
+    "energy": Quantity("energy"),
+    "objective_value": Quantity("model's objective"),
+    "objective_gap": Quantity("model's gap", 100, "%"),
+    "loops_begun": Quantity("begun"),
+    "loops_completed": Quantity("completed"),
+}
+Describe = Callable[[str], Quantity]
+
+
+def quantity(metric: str, ifogsim_units: bool = False) -> Quantity:
     label = metric.replace("_", " ")
+    if ifogsim_units and metric in _OF_PROGRAMS:
+        return _OF_PROGRAMS[metric]
     if metric in _KNOWN:
         return _KNOWN[metric]
     if any(word in metric for word in ("_gap", "_rate", "_share", "utilisation")):

@@ -2,12 +2,14 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bridge.report import text
+from bridge.report.quantities import Quantity, quantity
 from bridge.report.tables import (
     Grid,
     differences_grid,
@@ -73,9 +75,14 @@ class Result(ABC):
                 print(f"The model that {entry.policy} trained is in {folder.path / place}", file=sys.stderr)
         if not self.rows and (self.experiment.command == "run" or folder.finished_at):
             return
-        drawn = [] if self.experiment.charts else [point.load() for point in self.experiment.points]
         with recording(
-            folder, self.experiment, drawn, study.saved_points(), study.inputs, study.ifogsim, study.notes
+            folder,
+            self.experiment,
+            self._drawn(),
+            study.saved_points(),
+            study.inputs,
+            study.ifogsim,
+            study.notes,
         ) as stage:
             if study.failed:
                 write_csv(stage / "failed.csv", self._failures())
@@ -85,6 +92,16 @@ class Result(ABC):
 
     @abstractmethod
     def _write(self, stage: Path) -> None: ...
+
+    def _drawn(self) -> list[Any]:
+        """The scenarios to write beside the result. A sweep has written its own as it went."""
+        return [] if self.experiment.charts else [point.load() for point in self.experiment.points]
+
+    def _quantity(self, metric: str) -> Quantity:
+        return quantity(metric)
+
+    def _advice(self, same_traffic: bool) -> list[str]:
+        return remarks(self.rows, self.experiment.first.objective, self.experiment.seeds, same_traffic)
 
     def _failures(self) -> dict[str, list[str]]:
         failed = self.study.failed
@@ -101,11 +118,7 @@ class Result(ABC):
     def _remarks(self, same_traffic: bool) -> list[str]:
         missing = self.experiment.size - len(self.rows)
         incomplete = f"INCOMPLETE: {missing:,} cells failed and are left out; failed.csv lists them."
-        return (
-            [incomplete] * bool(missing)
-            + self.study.warnings
-            + remarks(self.rows, self.experiment.first.objective, self.experiment.seeds, same_traffic)
-        )
+        return [incomplete] * bool(missing) + self.study.warnings + self._advice(same_traffic)
 
 
 class RunResult(Result):
@@ -155,22 +168,31 @@ class Comparison(Result):
         from bridge.studies import statistics
 
         own = (name for row in self.rows for name in own_metrics(row))
-        names = dict.fromkeys([*self.experiment.first.objective.headline, "energy", *own])
+        names = dict.fromkeys([*self._compared(), *own])
         return statistics.differences(self.summary, list(names))
+
+    def _compared(self) -> list[str]:
+        return [*self.experiment.first.objective.headline, "energy"]
+
+    @property
+    def _seeds(self) -> str:
+        first, count = self.experiment.first, self.experiment.seeds
+        return f"seed {first.seed}" if count == 1 else f"seeds {first.seed} to {first.seed + count - 1}"
 
     @property
     def title(self) -> str:
-        first, count = self.experiment.first, self.experiment.seeds
-        seeds = f"seed {first.seed}" if count == 1 else f"seeds {first.seed} to {first.seed + count - 1}"
+        first = self.experiment.first
         size = f"{len(first.requests):,} requests, {len(first.topology):,} nodes"
-        return f"{first.name}: {size}, {seeds}, engine {self.experiment.engine}"
+        return f"{first.name}: {size}, {self._seeds}, engine {self.experiment.engine}"
 
     def grids(self) -> dict[str, Grid]:
         objective, means = self.experiment.first.objective, self._shown(self.means)
         policies = means["policy"].unique()
         grids = {"headline": means_grid(means, ["policy"], headline_columns(objective, self.rows))}
         if self.experiment.seeds > 1 and len(policies) > 1:
-            grids["differences"] = differences_grid(self._shown(self.differences), policies[0], objective)
+            grids["differences"] = differences_grid(
+                self._shown(self.differences), policies[0], objective.headline[:2]
+            )
         return grids
 
     def remarks(self) -> list[str]:
@@ -234,15 +256,21 @@ class SweepResult(Result):
             if rows
         }
 
+    def _shown_columns(self, plot: Sequence[str]) -> list[str]:
+        gaps = gap_columns(self.experiment.first.objective)
+        return [*(metric for metric in plot if metric not in gaps), *gaps]
+
     def _grids(self) -> dict[str, tuple[str, Grid]]:
         """By sweep, its heading and its table, which ends with the gaps."""
-        gaps = gap_columns(self.experiment.first.objective)
         grids = {}
         for name, means in self._means.items():
             chart = self.experiment.charts[name]
-            columns = [*(metric for metric in chart.plot if metric not in gaps), *gaps]
+            columns = self._shown_columns(chart.plot)
             heading = chart.title or f"By {', '.join(chart.axes)}"
-            grids[name] = heading, means_grid(self._shown(means), [*chart.axes, "policy"], columns)
+            grids[name] = (
+                heading,
+                means_grid(self._shown(means), [*chart.axes, "policy"], columns, self._quantity),
+            )
         return grids
 
     def _write(self, stage: Path) -> None:
@@ -252,7 +280,9 @@ class SweepResult(Result):
         write_csv(stage / "summary.csv", {name: [row.get(name) for row in self.rows] for name in names})
         write_csv(stage / "means.csv", self.means)
         means = {name: self._shown(each) for name, each in self._means.items()}
-        write_report(self.study, self.title, means, self._grids(), self._remarks(False), stage)
+        write_report(
+            self.study, self.title, means, self._grids(), self._remarks(False), stage, self._quantity
+        )
 
 
 @dataclass(frozen=True)

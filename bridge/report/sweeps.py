@@ -8,6 +8,7 @@ import pandas as pd
 
 from bridge.report import figures
 from bridge.report.page import Section, write_page
+from bridge.report.quantities import Describe
 from bridge.report.tables import Grid
 from bridge.studies.study import Study
 
@@ -19,10 +20,13 @@ def write_report(
     grids: Mapping[str, tuple[str, Grid]],
     remarks: Sequence[str],
     folder: Path,
+    describe: Describe,
 ) -> None:
     sections = []
     for name, (heading, grid) in grids.items():
         chart = study.experiment.charts[name]
-        draw = partial(figures.against, means[name], chart.axes[0], ["policy", *chart.axes[1:]], chart.plot)
+        draw = partial(
+            figures.against, means[name], chart.axes[0], ["policy", *chart.axes[1:]], chart.plot, describe
+        )
         sections.append(Section(name, heading, (), draw, {name: grid}))
     write_page(folder, title, [*sections, Section("", "How to read this", remarks)], study)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from bridge.report.quantities import quantity
+from bridge.report.quantities import Describe, quantity
 from scenarios.model import Objective
 
 if TYPE_CHECKING:
@@ -43,28 +43,32 @@ def shown_name(run: Mapping[str, Any]) -> str:
     return f"{run['policy']} (offline)" if run["offline"] else run["policy"]
 
 
-def means_grid(means: "pd.DataFrame", keys: Sequence[str], metrics: Sequence[str]) -> Grid:
+def means_grid(
+    means: "pd.DataFrame", keys: Sequence[str], metrics: Sequence[str], describe: Describe = quantity
+) -> Grid:
     rows = []
     for group, part in means.groupby(list(keys), sort=False):
         found = dict(zip(part["metric"], zip(part["mean"], part["ci95"], strict=True), strict=True))
-        cells = [_cell(metric, *found.get(metric, (math.nan, math.nan))) for metric in metrics]
+        cells = [_cell(describe, metric, *found.get(metric, (math.nan, math.nan))) for metric in metrics]
         rows.append([*map(str, group), *cells])
-    return Grid([*keys, *(quantity(metric).heading for metric in metrics)], rows, len(keys))
+    return Grid([*keys, *(describe(metric).heading for metric in metrics)], rows, len(keys))
 
 
-def differences_grid(differences: "pd.DataFrame", baseline: str, objective: Objective) -> Grid:
-    metrics, rows = objective.headline[:2], []
+def differences_grid(
+    differences: "pd.DataFrame", baseline: str, metrics: Sequence[str], describe: Describe = quantity
+) -> Grid:
+    rows = []
     for policy, part in differences[differences["baseline"] == baseline].groupby("policy", sort=False):
         found = {row["metric"]: row for row in part.to_dict("records")}
         row = [str(policy)]
         for metric in metrics:
             each = found[metric]
-            row += [quantity(metric).show(each["difference"], each["ci95"], signed=True), each["verdict"]]
+            row += [describe(metric).show(each["difference"], each["ci95"], signed=True), each["verdict"]]
         rows.append(row)
     return Grid(
         [
             f"minus {baseline}, by seed",
-            *(word for metric in metrics for word in (quantity(metric).heading, "verdict")),
+            *(word for metric in metrics for word in (describe(metric).heading, "verdict")),
         ],
         rows,
     )
@@ -99,5 +103,5 @@ def remarks(
     return said
 
 
-def _cell(metric: str, mean: float, interval: float) -> str:
-    return quantity(metric).show(mean, math.nan if metric.endswith("_uncertainty") else interval)
+def _cell(describe: Describe, metric: str, mean: float, interval: float) -> str:
+    return describe(metric).show(mean, math.nan if metric.endswith("_uncertainty") else interval)

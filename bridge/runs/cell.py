@@ -43,8 +43,7 @@ class Cell:
 
     def __call__(self, host: Host) -> Done[Run]:
         scenario, choice, engine = self.scenario, self.choice, None if self.gateway else self.engine
-        if choice.installed_code() != self.code:
-            raise RunError("this worker's fogbridge or installed policy differs from the study's")
+        self.check_code()
         if engine == "builtin":  # load the clock's kernels here, for every child to inherit
             host.engine(engine).simulate(scenario.topology, scenario.requests.take(np.arange(1)), lambda _: 0)
         done = host.call(self._play, engine, apart=not choice.is_ours)
@@ -58,6 +57,10 @@ class Cell:
                 run.played, run.curve = None, []
         return done
 
+    def check_code(self) -> None:
+        if self.choice.installed_code() != self.code:
+            raise RunError("this worker's fogbridge or installed policy differs from the study's")
+
     def subject(self, turn: int) -> str:
         return f"for {next(in_order(self.scenario.topology, self.scenario.requests, turn - 1))}"
 
@@ -70,13 +73,8 @@ class Cell:
         get_ready(prepared, session.spec, session.model, choice.trained_on, scenario, pulse)
         finished, measure = _hooks(prepared.policy)
         done.value = run = Run(curve=prepared.curve, training_time=prepared.training_time)
-        if self.whole and prepared.trained and hasattr(prepared.policy, "save"):
-            (folder := session.scratch / "saved").mkdir()
-            try:
-                prepared.save(folder)
-                run.model = files_in(folder)
-            except RunError as error:  # the run is still worth having
-                done.error = error
+        if self.whole:
+            save_model(prepared, session, run, done)
         pulse.begin("")
         with self._engine(site) as engine, seeded(scenario.seed, "run"):
             run.engine, run.ifogsim = engine.name, getattr(engine, "version", None)
@@ -135,6 +133,16 @@ class Check:
                 prepared.load(session.model, None)
                 if self.choice.is_ours:
                     prepared.policy.start(Task.of(self.scenario))
+
+
+def save_model(prepared: Prepared, session: Session, run: Run, done: Done[Run]) -> None:
+    if prepared.trained and hasattr(prepared.policy, "save"):
+        (folder := session.scratch / "saved").mkdir()
+        try:
+            prepared.save(folder)
+            run.model = files_in(folder)
+        except RunError as error:  # the run is still worth having
+            done.error = error
 
 
 def _hooks(policy: Any) -> tuple[Any, Any]:

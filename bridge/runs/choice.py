@@ -17,6 +17,10 @@ from scenarios.errors import InputError, suggest
 from scenarios.files.cache import source_digest
 from scenarios.model.history import History
 
+ORIGINAL = "original"
+"""The policy that leaves an iFogSim program its own placement."""
+OURS = (*BUILT_IN, ORIGINAL)
+
 Models = Mapping[str, str | Path] | str | Path | None
 """Saved models by policy, or the only policy's."""
 
@@ -52,9 +56,7 @@ class Choice:
             and not Path(plugins.split(policy)[0]).exists()
         ):
             label, policy = before.strip(), after.strip()
-        return cls(
-            label or policy, policy, Snapshot() if policy in BUILT_IN else Snapshot.of(full_spec(policy))
-        )
+        return cls(label or policy, policy, Snapshot() if policy in OURS else Snapshot.of(full_spec(policy)))
 
     def with_model(self, model: str | Path | None) -> Self:
         if model is None:
@@ -70,7 +72,7 @@ class Choice:
 
     @property
     def is_ours(self) -> bool:
-        return self.is_named and self.spec in BUILT_IN
+        return self.is_named and self.spec in OURS
 
     @property
     def model_digest(self) -> str | None:

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from bridge.runs.choice import Choice
 from scenarios.files.validation import Block
-from scenarios.model import Scenario
 
 Command = Literal["run", "compare", "sweep", "train"]
+Subject = Any
+"""A `Scenario`, or a `Program`. Both have `name`, `seed`, `settings`, `inputs`, `notes` and `digest`."""
 
 
 class Chart(Block):
@@ -23,7 +24,7 @@ class Chart(Block):
 class Point:
     """One draw of a scenario, and the policies that meet it."""
 
-    load: Callable[[], Scenario]
+    load: Callable[[], Subject]
     policies: Sequence[str]
     replicate: int = 0  # how far its seed is above the scenario's own
     sweep: str = ""
@@ -43,7 +44,7 @@ class Experiment:
     title: str
     choices: Mapping[str, Choice]
     points: Sequence[Point]
-    first: Scenario  # that of the first point
+    first: Subject  # that of the first point
     engine: str | None = None  # None for a training
     timeout: float | None = None
     figures: str = "svg"

@@ -36,8 +36,12 @@ def own_metrics(measure: Callable[[Measured], Any], scenario: Scenario, played: 
         metrics.per_node(scenario, played),
         requests_table(scenario.topology, scenario.requests),
     )
+    return checked_metrics(measure, Measured(*(pd.DataFrame(table) for table in tables)))
+
+
+def checked_metrics(measure: Callable[[Any], Any], result: object) -> dict[str, float]:
     try:
-        given = measure(Measured(*(pd.DataFrame(table) for table in tables)))
+        given = measure(result)
     except (Exception, SystemExit) as error:
         raise blame(error, "in metrics") from error
     if not isinstance(given, Mapping):

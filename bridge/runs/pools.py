@@ -82,8 +82,14 @@ def this_process(start_method: str | None = None) -> Iterator[Pool]:
         yield Pool(submit, pulses=lambda: [host.pulse], in_this_process=True)
 
 
-def default_jobs(scenario: Scenario) -> int:
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_jobs(scenario: object) -> int:
     """One for each core, or as many as the free memory holds."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    each = _BYTES_PER_WORKER + _BYTES_PER_PAIR * len(scenario.requests) * len(scenario.topology)
-    return max(min(cores, int(psutil.virtual_memory().available / each)), 1)
+    pairs = len(scenario.requests) * len(scenario.topology) if isinstance(scenario, Scenario) else 0
+    return max(
+        min(cores(), int(psutil.virtual_memory().available / (_BYTES_PER_WORKER + _BYTES_PER_PAIR * pairs))),
+        1,
+    )

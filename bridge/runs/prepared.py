@@ -79,19 +79,24 @@ class Prepared:
 
 
 def make(name: str, spec: Any, settings: Mapping[str, Any], scenario: Scenario) -> Prepared:
+    """As `made`, for a scenario that has what the policy needs."""
+    policy = (prepared := made(name, spec, settings, scenario.seed)).policy
+    trains = learns(policy) or getattr(policy, "needs_training_requests", False)
+    if trains and not (isinstance(spec, Prepared) or scenario.training_requests):
+        raise InputError(f"{scenario.name}: no instance is left for {name} to train on; lower requests.count")
+    return prepared
+
+
+def made(name: str, spec: Any, settings: Mapping[str, Any], seed: int) -> Prepared:
     """The untrained policy, or one that was given ready. This finds a wrong name or setting."""
     if isinstance(spec, Prepared):
         refuse_settings(
             name, spec.policy, {k: v for k, v in settings.items() if spec.settings.get(k, ...) != v}
         )
         return replace(spec, name=name)
-    with seeded(scenario.seed, "make"):
+    with seeded(seed, "make"):
         prepared = Prepared(name, make_policy(spec, settings), settings)
     policy = prepared.policy
-    if (
-        learns(policy) or getattr(policy, "needs_training_requests", False)
-    ) and not scenario.training_requests:
-        raise InputError(f"{scenario.name}: no instance is left for {name} to train on; lower requests.count")
     if isinstance(policy, Learner) and policy.curve:
         prepared.curve, prepared.trained_on = policy.curve, policy.trained_on
     elif getattr(policy, "trained_elsewhere", False):

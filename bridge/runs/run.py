@@ -24,6 +24,9 @@ class Run:
     played: Played | None = None
     curve: Curve = field(default_factory=list)
     model: dict[str, bytes] = field(default_factory=dict)  # the files that `save` wrote
+    files: dict[str, bytes] = field(
+        default_factory=dict
+    )  # a program's tables and output, in place of `played`
     own: dict[str, float] = field(default_factory=dict)  # what the policy's `metrics` gave
     training_time: float = 0.0
     in_sample: bool | None = None

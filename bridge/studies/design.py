@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bridge.runs.choice import Choice, Models, choices_of
-from bridge.runs.description import Chart, Command, Experiment, Point
+from bridge.programs.program import Program, ProgramSource, is_program
+from bridge.runs.choice import ORIGINAL, Choice, Models, choices_of
+from bridge.runs.description import Chart, Command, Experiment, Point, Subject
 from bridge.runs.spelling import Speller
 from bridge.studies.plan import Plan
 from scenarios.errors import InputError
@@ -43,7 +44,9 @@ def on_seeds(
             replace(scenario, settings=Speller(choices, Path()).block(scenario.settings, scenario.name))
         ]
     else:
-        source = ScenarioSource.of(scenario)
+        source = _source(scenario, settings)
+        if command == "train" and isinstance(source, ProgramSource):
+            raise InputError(f"{scenario}: a learner trains on a program in `run`, which saves its model too")
         choices = choices_of(policies or _usual(source.load(settings)), models)
         drawer = _Drawer(source, choices)
         overrides = drawer.speller.overrides(settings, _SET, own=True)
@@ -63,7 +66,7 @@ def on_grid(
     """A plan's sweeps. `scenario` and `policies` take the place of a sweep file's."""
     if isinstance(scenario, Scenario):
         raise InputError(LOADED)
-    source = ScenarioSource.of(plan.scenario if scenario is None else scenario)
+    source = _source(plan.scenario if scenario is None else scenario, {**plan.set, **settings})
     leading = next(iter(plan.sweeps.values()))
     grids = {name: each.points(f"sweep {name}") for name, each in plan.sweeps.items()}
     opening = _in_turn(plan.set, leading.set, settings, next(iter(grids.values()))[0].settings)
@@ -103,34 +106,51 @@ def on_grid(
         raise InputError(f"{_SET} {key}: the sweep varies that, so the setting would do nothing")
     first = points[0].load()
     charts = {
-        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or list(first.objective.headline))
+        name: Chart(title=each.title, axes=list(each.vary), plot=each.plot or _headline(first))
         for name, each in plan.sweeps.items()
     }
     title = plan.title or f"{first.name} by {', '.join(leading.vary)}"
     return Experiment("sweep", title, choices, points, first, charts=charts, settings=seen)
 
 
+def _source(scenario: str | Path | Mapping[str, Any], settings: Overrides) -> ScenarioSource | ProgramSource:
+    return ProgramSource(str(scenario)) if is_program(scenario, settings) else ScenarioSource.of(scenario)
+
+
+def _headline(subject: Subject) -> list[str]:
+    if isinstance(subject, Program):
+        return ["loop_delay", "loops_completed", "network_usage", "energy"]
+    return list(subject.objective.headline)
+
+
 class _Drawer:
     """Draws a scenario for some policies, again and again, from the same text and the same files."""
 
-    def __init__(self, source: ScenarioSource, choices: Mapping[str, Choice]) -> None:
+    def __init__(self, source: ScenarioSource | ProgramSource, choices: Mapping[str, Choice]) -> None:
         self.speller = Speller(choices, source.folder)
-        self.source = self.speller.source(source)
+        self.source = self.speller.source(source) if isinstance(source, ScenarioSource) else source
         histories = (choice.trained_on for choice in choices.values() if choice.trained_on)
         self._trained_on = functools.reduce(operator.or_, histories, NOTHING)
         self._inputs: dict[str, str] = {}
 
-    def draw(self, overrides: Overrides, replicate: int) -> Scenario:
+    def draw(self, overrides: Overrides, replicate: int) -> Subject:
         seed = self.source.check(overrides).seed + replicate
         scenario = self.source.load({**overrides, "seed": seed}, self._trained_on)
-        for name, digest in scenario.inputs.items():
+        for name, digest in scenario.inputs.items() if isinstance(scenario, Scenario) else ():
             if self._inputs.setdefault(name, digest) != digest:
                 raise InputError(f"{name}: it has changed since the command started")
         return scenario
 
 
-def _usual(scenario: Scenario) -> list[str]:
+def _usual(scenario: Scenario | Program) -> list[str]:
     """The policies that a study runs unless it is told otherwise."""
+    if isinstance(scenario, Program):
+        return [
+            ORIGINAL,
+            "nearest",
+            "cheapest",
+            *["optimal"] * (not (scenario.moves or scenario.orchestrates)),
+        ]
     objective, topology = scenario.objective, scenario.topology
     if not objective.timed:
         return ["cheapest", "round-robin", "paced", "tuned", "fdqn", "wodrl", "priced", "optimal"]

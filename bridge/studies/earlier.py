@@ -9,8 +9,9 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from bridge.runs.choice import Choice
-from bridge.runs.description import Command, Experiment, Point
+from bridge.programs.program import Program
+from bridge.runs.choice import ORIGINAL, Choice
+from bridge.runs.description import Command, Experiment, Point, Subject
 from bridge.runs.record import Saved, SavedPoint, SavedPolicy
 from bridge.runs.snapshot import File, Snapshot, digest_on_disk
 from bridge.studies.migration import from_version_1
@@ -113,10 +114,12 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
 
 def _load(
     folder: Path, point: SavedPoint, start: float | None = None, warnings: tuple[str, ...] = ()
-) -> Scenario:
+) -> Subject:
     """With the `warnings` that its tables alone would not give."""
     if point.scenario is None:
         raise InputError(f"{folder}: holds no resolved scenario for {point.labels}")
+    if point.scenario.endswith(".json"):
+        return Program.read(folder / point.scenario)
     scenario = load_scenario(folder / point.scenario, overrides=None if start is None else {"start": start})
     return replace(scenario, notes=(*scenario.notes, *warnings))
 
@@ -124,7 +127,10 @@ def _load(
 def _choice(folder: Path, name: str, saved: SavedPolicy) -> Choice:
     if saved.spec is None:
         raise InputError(f"{folder}: {name} was an object in Python, so only your script can run it again")
-    snapshot = Snapshot(roots=saved.roots, package=installed_at(full_spec(saved.spec)))
+    snapshot = Snapshot(
+        roots=saved.roots,
+        package=installed_at(saved.spec if saved.spec == ORIGINAL else full_spec(saved.spec)),
+    )
     for file, each in saved.files.items():
         if each.kept:
             content = (folder / each.kept).read_bytes()

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -57,8 +58,8 @@ class CellStore:
     def put(self, key: str, run: Run, reads: Reads) -> None:
         self._folder.claim()
         (path := self._path(key)).parent.mkdir(exist_ok=True)
-        if run.played:
-            _write_details(run, run.played, path.with_suffix(".npz"))
+        if run.played or run.files:
+            _write_details(run, path.with_suffix(".npz"))
         saved = {"version": VERSION, "summary": run.summary, "ifogsim": run.ifogsim, "reads": asdict(reads)}
         with replacing(path) as scratch:
             scratch.write_text(json.dumps(saved), encoding="utf-8")
@@ -86,19 +87,26 @@ def _still_holds(reads: Reads) -> bool:
     return reads.complete and same_libraries and (same_environment or not reads.variables)
 
 
-def _write_details(run: Run, played: Played, path: Path) -> None:
-    arrays = {**vars(played.booking), **vars(played.timing), "thinking_time": played.thinking_time}
-    arrays |= {
-        f"model {index}": np.frombuffer(each, np.uint8) for index, each in enumerate(run.model.values())
-    }
+def _write_details(run: Run, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    if played := run.played:
+        arrays = {**vars(played.booking), **vars(played.timing), "thinking_time": played.thinking_time}
+    for kind, files in (("model", run.model), ("file", run.files)):
+        arrays |= {
+            f"{kind} {index}": np.frombuffer(each, np.uint8) for index, each in enumerate(files.values())
+        }
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, rest=json.dumps([run.curve, list(run.model)]), **arrays)
+        np.savez(file, rest=json.dumps([run.curve, list(run.model), list(run.files)]), **arrays)
 
 
 def _read_details(run: Run, path: Path) -> None:
     with np.load(path) as saved:
         arrays = {name: array if array.ndim else array.item() for name, array in saved.items()}
-    booking, timing = (kind(*map(arrays.__getitem__, kind.__match_args__)) for kind in (Booking, Timing))
-    run.played = Played(booking, timing, arrays["thinking_time"])  # type: ignore[arg-type]
-    run.curve, names = json.loads(arrays["rest"])
-    run.model = {name: arrays[f"model {index}"].tobytes() for index, name in enumerate(names)}
+    run.curve, *names = json.loads(arrays["rest"])
+    run.model, run.files = (
+        {name: arrays[f"{kind} {index}"].tobytes() for index, name in enumerate(each)}
+        for kind, each in zip(("model", "file"), names, strict=True)
+    )
+    if not run.files:
+        booking, timing = (kind(*map(arrays.__getitem__, kind.__match_args__)) for kind in (Booking, Timing))
+        run.played = Played(booking, timing, arrays["thinking_time"])  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ from typing import Any
 
 from bridge.jvm.caller import Caller
 from bridge.runs.cell import Cell, Check
+from bridge.runs.choice import OURS
 from bridge.runs.description import Experiment, Point, cell_name
 from bridge.runs.engines import ifogsim_version
 from bridge.runs.host import Done
@@ -15,10 +16,9 @@ from bridge.runs.record import SavedPoint
 from bridge.runs.run import Run
 from bridge.studies.dispatch import Dispatcher
 from bridge.studies.store import CellStore, key_of
-from policies.registry import BUILT_IN
+from bridge.studies.subjects import kind_of
 from scenarios.errors import WARNING, InputError, describe, suggest
 from scenarios.model import Scenario
-from scenarios.results.export import scenario_file, write_scenario
 from scenarios.results.folder import RESOLVED, ResultFolder
 from scenarios.results.provenance import installed_versions
 
@@ -48,6 +48,7 @@ class Study:
         self.inputs: dict[str, str] = {}
         self.notes: dict[str, None] = {}
         self.ran = 0
+        self._kind = kind_of(experiment.first)
         self._whole = experiment.command != "sweep"
         self._resolved: dict[Point, str] = {}
         self._waiting: dict[str, list[Entry]] = {}  # by key: cells that two points have in common run once
@@ -105,7 +106,7 @@ class Study:
             settings = experiment.settings.get(name) or [choice.settings(experiment.first.settings)]
             for each in settings:
                 choice.snapshot.take_named(value for value in each.values() if isinstance(value, str))
-            yield Check(experiment.first, choice, settings)
+            yield self._kind.check(experiment.first, choice, settings)
 
     def _cells(self, progress: Progress) -> Iterator[Cell]:
         experiment, versions = self.experiment, installed_versions()
@@ -122,7 +123,10 @@ class Study:
             for entry in sorted(self._entries[point], key=self._haste):
                 choice = experiment.choices[entry.policy]
                 what = scenario, choice, choice.settings(scenario.settings), engine, experiment.timeout
-                key = key_of(cell := Cell(*what, code[entry.policy], ifogsim, self._whole, gateway), versions)
+                key = key_of(
+                    cell := self._kind.cell(*what, code[entry.policy], ifogsim, self._whole, gateway),
+                    versions,
+                )
                 if key in self._waiting:
                     self._waiting[key].append(entry)
                 elif run := self._finished.get(key) or self._stored(key, cell):
@@ -131,7 +135,7 @@ class Study:
                     self._waiting[key], self._keys[cell] = [entry], key
                     yield cell
             if self.folder and not self._whole:
-                write_scenario(scenario, self.folder.claim() / RESOLVED)
+                self._kind.write(scenario, self.folder.claim() / RESOLVED)
 
     def _stored(self, key: str, cell: Cell) -> Run | None:
         return self.store.get(key, cell.choice.snapshot, self._whole) if self.store else None
@@ -139,11 +143,11 @@ class Study:
     def _haste(self, entry: Entry) -> int:
         """Users' policies and the learners go first, so that the quick rules fill the cores at the end."""
         choice = self.experiment.choices[entry.policy]
-        return list(BUILT_IN).index(choice.spec) if choice.is_ours else -1
+        return OURS.index(choice.spec) if choice.is_ours else -1
 
     def _resolve(self, point: Point, progress: Progress) -> Scenario:
         scenario = self.experiment.first if point is self.experiment.points[0] else point.load()
-        self._resolved[point] = f"{RESOLVED}/{scenario_file(scenario)}"
+        self._resolved[point] = f"{RESOLVED}/{self._kind.file_name(scenario)}"
         self.inputs |= scenario.inputs
         self._take_notes(scenario, None if point.replicate else progress)  # seeds only change the counts
         return scenario

@@ -3,7 +3,6 @@ package fogbridge.client;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -37,14 +36,19 @@ public final class Client {
         }
     }
 
-    /** The port and the token come on standard input, which ends when Python does, however it dies. */
-    private static Python connectToParent() throws IOException {
+    /**
+     * The port and the token come on standard input, which ends when Python does, however it dies. One more line
+     * lets this JVM end by itself, which takes longer while a thread is reading.
+     */
+    public static Python connectToParent() throws IOException {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         int port = Integer.parseInt(input.readLine());
         String token = input.readLine();
         Thread watcher = new Thread(() -> {
             try {
-                input.transferTo(Writer.nullWriter());
+                if (input.readLine() != null) {
+                    return;
+                }
             } catch (IOException e) {
                 e.printStackTrace();
             }

@@ -87,6 +87,11 @@ public final class Link extends CallbackClient {
         }
 
         @Override
+        public String ask(String topic, String question) {
+            return proxy.ask(topic, question);
+        }
+
+        @Override
         public boolean report(String results) {
             return proxy.report(results);
         }

@@ -23,6 +23,9 @@ public interface Python {
     /** Places the modules of a user's application. Both ways the text is JSON. */
     String placeModules(String application);
 
+    /** A question from a program that Python started; bridge/programs/conversation.py has the topics. In JSON. */
+    String ask(String topic, String question);
+
     /** Ends a user's simulation with its results, as JSON. */
     boolean report(String results);
 }

@@ -15,7 +15,7 @@ from bridge.programs.planner import Planner
 from bridge.programs.routing import Routing
 from bridge.programs.tree import Tree
 from bridge.programs.view import ModuleRequest, request_for
-from milp.modules.problem import ROUNDING
+from milp.modules.problem import ROUNDING, SAME
 from scenarios.errors import InputError
 
 Rows = list[dict[str, Any]]
@@ -89,7 +89,7 @@ def graded(outcome: Outcome, objective: str) -> dict[str, Any]:
     figures = dict.fromkeys(("objective_value", "objective_bound", "objective_gap"), math.nan)
     if outcome.setup.family != "tree":
         return figures
-    from milp.modules.search import SAME, Outlook, optimise
+    from milp.modules.search import optimise
 
     with suppress(InputError):  # the program's own mapping is at fault, which only `original` runs with
         tree = Tree(outcome.setup.applications)
@@ -100,10 +100,7 @@ def graded(outcome: Outcome, objective: str) -> dict[str, Any]:
             figures["objective_bound"] = bound = optimum.bound
         if optimum and len(plan) == len(tree.keys):
             figures["objective_value"] = value = modules.value(goal, plan)
-            outlook = Outlook(modules)
-            for row, device in plan.items():
-                outlook.decide(row, device)
-            if outlook.finish() == plan and modules.overload(plan).sum() <= optimum.overload + SAME:
+            if modules.routes(plan) and modules.overload(plan).sum() <= optimum.overload + SAME:
                 same = math.isclose(value, bound, rel_tol=SAME, abs_tol=1e-9)
                 figures["objective_gap"] = 0.0 if same else value / bound - 1 if bound else math.inf
     return figures

@@ -11,6 +11,7 @@ from bridge.programs.tree import Key, Tree
 from bridge.programs.view import Devices, ModuleRequest, device_columns, path_columns
 from bridge.programs.walk import Walk, created
 from bridge.runs.pulse import Pulse
+from milp.modules.outlook import Outlook
 from milp.modules.problem import ROUNDING, Plan
 from scenarios.episode import blame, node_of
 from scenarios.errors import PolicyError
@@ -39,14 +40,12 @@ class Planner:
 
     def walk(self, tree: Tree, time: float = 0.0, before: Mapping[Key, int] | None = None) -> Walk:
         """At a handover, `before` has the device of each request so far."""
-        from milp.modules.search import Outlook
-
         walk, columns, everywhere = (
             Walk(tree),
             device_columns(tree.applications[0]),
             np.arange(len(tree.names)),
         )
-        outlook = Outlook(tree.modules) if tree.open else None
+        outlook = Outlook(tree.modules)
         earlier = np.array([self._instances.count(name) for name in tree.names])
         for row, key in enumerate(tree.keys):
             if row in tree.fixed and before:
@@ -55,7 +54,7 @@ class Planner:
                 row=len(self.placements), arrival=time, previous=(before or {}).get(key, UNPLACED)
             )
             eligible = walk.eligible(row)
-            if row in tree.fixed or not outlook:
+            if row in tree.fixed:
                 self.note(request, tree.names[tree.fixed[row]], "pinned")
                 continue
             fitting = [at for at in eligible if len(eligible) == 1 or outlook.allows(row, at)]

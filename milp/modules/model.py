@@ -43,7 +43,9 @@ class Formulation:
                 users[module, at].append(alpha)
         instance: dict[tuple[int | None, int], Any] = dict.fromkeys(self.modules.standing, 1)
         for (module, at), alphas in users.items():
-            if (module, at) not in instance:
+            if (module, at) not in instance and len(alphas) == 1:
+                instance[module, at] = alphas[0]
+            elif (module, at) not in instance:
                 instance[module, at] = y = self.problem.add_variable(f"y_{module}_{at}", 0, 1, pulp.LpInteger)
                 self.problem += y <= pulp.lpSum(alphas)
                 for alpha in alphas:

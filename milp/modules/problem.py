@@ -18,6 +18,8 @@ Plan = Mapping[int, int]
 
 ROUNDING = 1e-9
 """An overload up to this share of a processor is none."""
+SAME = 1e-7
+"""Two overloads, or relatively two values, that are as close as this are equal."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,30 @@ class Modules:
         )
         over = load / self.mips - 1
         return np.where(over > ROUNDING, over, 0)
+
+    def routes(self, plan: Plan) -> bool:
+        """Whether a whole plan keeps every constraint of the model but the processors'."""
+        instances = self.standing | {(self.module[row], at) for row, at in plan.items()}
+        taken = np.zeros_like(self.free)
+        for module, at in instances - self.standing:
+            taken[at] += self.needs[module]
+        if (taken > np.maximum(self.free, 0)).any() or any(
+            at not in self.allowed[row] for row, at in plan.items()
+        ):
+            return False
+        level = {row: self.path[row].index(at) for row, at in plan.items()}
+
+        def clear(row: int, start: int, end: int) -> bool:
+            return not any((self.module[row], at) in instances for at in self.path[row][start:end])
+
+        senders = [(level[high], low) for high, low in self.downward]
+        for sender, low in self.passing:
+            senders += [(top, low) for top, at in enumerate(self.path[low]) if (sender, at) in instances][:1]
+        return (
+            all(clear(row, 0, level[row]) for row in plan)
+            and all(level[low] <= level[high] for low, high in self.upward)
+            and all(level[low] <= top and clear(low, level[low] + 1, top + 1) for top, low in senders)
+        )
 
     def value(self, goal: Goal, plan: Plan) -> float:
         """Of a whole plan, or of the requests that a part of one has."""

@@ -10,20 +10,37 @@ from pathlib import Path
 import pytest
 
 from bridge.jvm import ifogsim, install
-from bridge.jvm.ifogsim import CLASSES, COMMIT, JARS, digest_of, find_ifogsim, release_files
+from bridge.jvm.ifogsim import (
+    CLASSES,
+    COMMIT,
+    JARS,
+    data_digest,
+    data_files,
+    digest_of,
+    find_ifogsim,
+    release_files,
+)
 from bridge.runs.engines import choose_engine, ifogsim_version
 from scenarios.errors import InputError, RunError
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 DEVICE = f"{CLASSES}/org/fog/entities/FogDevice.class"
 FILES = {name: name.encode() for name in (DEVICE, f"{CLASSES}/org/fog/A$1.class", *JARS)}
+DATA = {"dataset/a.csv": b"1\n", ifogsim.DATA_PATHS[1]: b"{}"}
 
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     monkeypatch.setattr(ifogsim, "DIGEST", digest_of(FILES))
+    monkeypatch.setattr(ifogsim, "DATA_DIGEST", data_digest(DATA))
     top = tmp_path / "source é" / "iFogSim-main"
-    for name, content in {**FILES, "README.md": b"", "jars/cloudsim-3.0.3.jar": b""}.items():
+    for name, content in {
+        **FILES,
+        **DATA,
+        "dataset/a.PNG": b"",
+        "README.md": b"",
+        "jars/cloudsim-3.0.3.jar": b"",
+    }.items():
         (top / name).parent.mkdir(parents=True, exist_ok=True)
         (top / name).write_bytes(content)
     return top
@@ -49,7 +66,10 @@ def site(tmp_path, monkeypatch):
 def test_a_checkout_or_an_archive_installs_only_what_a_run_needs(checkout, kind):
     assert choose_engine(None) == "builtin"
     home = install.install(packed(checkout, kind) if kind else checkout)
-    assert {file.relative_to(home).as_posix() for file in home.rglob("*") if file.is_file()} == FILES.keys()
+    assert {file.relative_to(home).as_posix() for file in home.rglob("*") if file.is_file()} == {
+        *FILES,
+        *DATA,
+    }
     assert ifogsim_version("ifogsim") == COMMIT
 
 
@@ -65,6 +85,13 @@ def test_a_clone_gives_the_pinned_commit_whatever_its_work_tree_holds(checkout, 
     monkeypatch.setattr(install, "COMMIT", git("rev-parse", "HEAD"))
     shutil.rmtree(checkout / "out")
     assert release_files(install.install(checkout)) == FILES
+
+
+def test_an_install_without_the_data_serves_scenarios_and_is_completed_by_installing_again(checkout, site):
+    packed(checkout, "gztar")
+    (checkout / "dataset/a.csv").write_text("changed")
+    assert not data_files(install.install(checkout)) and ifogsim_version("ifogsim") == COMMIT
+    assert data_files(install.install()) == DATA
 
 
 def test_a_download_is_verified_and_not_repeated(checkout, site):

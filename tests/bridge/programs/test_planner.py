@@ -5,52 +5,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from bridge.programs.description import Application
 from bridge.programs.planner import Planner
 from policies.registry import make_policy
 from scenarios.episode import Episode
 from scenarios.errors import InputError, PolicyError
-from scenarios.files.validation import validated
 from tests.bridge.jvm.support import requests, topology
-
-PARENTS = {"cloud": None, "hub": "cloud", "a": "hub", "b": "hub", "far": "cloud", "c": "far"}
-NAMES = list(PARENTS)
-CHAIN = ["S>first", "first>second"]
-ROUND_TRIP = [*CHAIN, "second<first", "first<ACT"]
-
-
-def application(edges, sensors="ab", actuators="ab", pinned=None, ram=None):
-    """`x>y` is an edge that goes up from x to y, and `x<y` one that goes down. Capitals are endpoints."""
-    arcs = [(*edge.replace("<", ">").split(">"), ">" in edge) for edge in edges]
-    device = {"mips": 100, "uplink_latency": 5, "uplink_bandwidth": 10, "idle_power": 1, "busy_power": 2}
-    rams = dict.fromkeys(NAMES, 100) | (ram or {})
-    document = {
-        "name": "app",
-        "devices": [
-            {
-                "name": name,
-                "parent": NAMES.index(parent) if parent else -1,
-                "ram": rams[name],
-                "free": [rams[name], 10, 10],
-                "rate_per_mips": 0 if parent else 2,
-                **device,
-            }
-            for name, parent in PARENTS.items()
-        ],
-        "modules": [
-            {"name": name, "needs": [10, 1, 1]}
-            for name in dict.fromkeys(end for arc in arcs for end in arc[:2] if end.islower())
-        ],
-        "edges": [
-            {"source": s, "destination": d, "tuple_type": s + d, "up": up, "length": 20, "size": 4, "rate": 0}
-            for s, d, up in arcs
-        ],
-        "mappings": [{"module": "first", "takes": "Sfirst", "gives": "firstsecond", "selectivity": 0.5}],
-        "sensors": [{"kind": "S", "device": NAMES.index(name), "rate": 3} for name in sensors],
-        "actuators": [{"kind": "ACT", "device": NAMES.index(name)} for name in actuators],
-        "pinned": pinned or {},
-    }
-    return validated(Application, document, "test")
+from tests.bridge.programs.support import CHAIN, NAMES, PARENTS, ROUND_TRIP, application
 
 
 def offers(app, *choices):
@@ -200,7 +160,13 @@ def assert_every_tuple_arrives(app, planner, plan):
     seed=st.integers(0, 999),
 )
 def test_no_choice_among_the_eligible_devices_loses_a_tuple(extra, tail, sensors, actuators, pinned, seed):
-    app = application([*CHAIN, "second>third", *tail, *sorted(extra)], sensors, actuators, pinned)
+    app = application(
+        [*CHAIN, "second>third", *tail, *sorted(extra)],
+        sensors,
+        actuators,
+        pinned,
+        mips=dict.fromkeys(NAMES, 1000),
+    )
     rng = np.random.default_rng(seed)
     planner = Planner(lambda request, nodes: rng.choice(np.flatnonzero(nodes.eligible)))
     try:

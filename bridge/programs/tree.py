@@ -77,7 +77,7 @@ class Tree:
                 )
                 if source == row and end is not None:
                     (upward if edge.up else downward).append((row, end))
-                elif source == row and not edge.up and row not in self.fixed:
+                elif source == row and not edge.up:
                     above = routings[index].above_receivers(edge.destination)
                     allowed[row] = [device for device in allowed[row] if not above or device in above]
                 elif end == row and source is None and not edge.up and (index, edge.source) in self.numbers:

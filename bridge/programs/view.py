@@ -144,7 +144,7 @@ class Devices(Nodes):
             left,
         )
         self._request = cast(Request, request)  # it has all the same fields
-        self._load = frozen(running), frozen(np.zeros(len(running))), np.zeros(0)
+        self._load = frozen(running), frozen(np.zeros(len(running))), frozen(np.zeros(len(running)))
         self._fits = frozen(fits)
 
     @property

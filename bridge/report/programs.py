@@ -84,9 +84,7 @@ class ProgramRun(_OfProgram, RunResult):
     def _table(self, name: str) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.read_csv(
-            io.BytesIO(self.study.entries[0].run.files[f"{name}.csv"]), float_precision="round_trip"
-        )
+        return pd.read_csv(io.BytesIO(self.study.entries[0].run.files[f"{name}.csv"]))
 
     def _write(self, stage: Path) -> None:
         self._write_programs(stage)

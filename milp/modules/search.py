@@ -65,6 +65,8 @@ class Solver:
     ) -> tuple[Plan | None, float]:
         """A plan and a proven bound. With `enough`, it looks only for a plan as good as that."""
         highs = self._highs
+        if not all(self._columns):
+            return None, math.inf
         if not self._columns:
             return {}, math.inf
         upper = {

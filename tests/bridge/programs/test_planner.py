@@ -83,7 +83,7 @@ def test_a_policy_sees_the_load_and_the_path_and_all_that_it_would_in_a_scenario
     estimates = {"slowdown", "expected_time", "late", "energy", "device_energy", "objective"}
     with pytest.raises(InputError, match="an application has no objective or estimates"):
         empty.objective  # noqa: B018
-    for name in {name for name in dir(nodes) if name[0] != "_"} - estimates - {"tiers", "resources"}:
+    for name in {name for name in dir(nodes) if name[0] != "_"} - estimates - {"tiers", "resources", "load"}:
         assert getattr(empty, name).shape[-1] == 6 and not getattr(empty, name).flags.writeable
 
 

@@ -26,6 +26,13 @@ PRELUDE = """
         if (arguments.length > 0 && arguments[0].equals("quits")) {
             return;
         }
+        if (arguments.length > 0 && arguments[0].equals("swallows")) {
+            try {
+                Integer.parseInt("many");
+            } catch (Exception e) {
+                e.printStackTrace();
+            }
+        }
         Log.disable();"""
 
 
@@ -103,7 +110,7 @@ def test_a_comparison_is_graded_written_and_run_again_without_its_sources(study,
 
 def test_a_sweep_varies_a_field_and_a_crash_of_edgewards_spoils_only_the_original():
     vary, settings = (
-        {"fields.numOfCamerasPerArea": [4, 80]},
+        {"fields.numOfCamerasPerArea": [4, 100]},
         {"fields.org.fog.utils.Config.MAX_SIMULATION_TIME": 60},
     )
     with pytest.raises(api.Incomplete, match="1 of 4 cells failed") as raised:
@@ -166,10 +173,10 @@ def test_microservices_are_placed_with_the_resources_then_free(data):
     assert len(free) == 10 and free[1][0] == pytest.approx(free[0][0] - free[0][1])
 
 
-def test_a_program_that_swallows_its_exception_is_a_failed_run():
+def test_a_program_that_swallows_its_exception_is_a_failed_run(study):
     with pytest.raises(RunError, match=r"raised an exception \(exit status 0\)") as raised:
-        run("VRGameFog", "nearest", **{"fields.EEG_TRANSMISSION_TIME": -100})
-    assert "\tat org.fog.entities.Sensor" in describe(raised.value)
+        run(study, "nearest", args="swallows")
+    assert "\tat Study.main" in describe(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ NAMES = (
     "traces",
     "environments",
     "commands",
+    "programs",
 )
 
 

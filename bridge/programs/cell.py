@@ -1,6 +1,7 @@
 """One policy on one program: the jobs that take the place of a scenario's `Cell` and `Check`."""
 
 import importlib
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
@@ -37,11 +38,15 @@ class ProgramCell(Cell):
         if (runtime := find_runtime()).version != self.ifogsim:
             raise RunError("this worker's iFogSim differs from the study's")
         if apart := not self.choice.is_ours:
-            _load_solver()  # once here, and not in every child
+            self._load_solver()  # once here, and not in every child
         return host.call(partial(self._in_session, runtime), None, apart)
 
     def subject(self, turn: int) -> str:
         return ""
+
+    def _load_solver(self) -> None:
+        if self.scenario.seems_fixed:
+            importlib.import_module("milp.modules.search")
 
     def _in_session(self, runtime: Runtime, site: Site) -> Done[Run]:
         return in_session(self.choice, site, partial(self._run, runtime, site))
@@ -66,7 +71,12 @@ class ProgramCell(Cell):
         )
         with seeded(program.seed, "run"):
             outcome = play(
-                program, runtime, session.scratch, deciding or Original(program), bool(deciding), _load_solver
+                program,
+                runtime,
+                session.scratch,
+                deciding or Original(program),
+                bool(deciding),
+                self._load_solver,
             )
         site.pulse.begin(f"bounding the optimum for {choice.name}")
         overbooked = figures.overbooked(outcome)
@@ -99,7 +109,7 @@ class ProgramCell(Cell):
             **figures.graded(outcome, program.options.objective),
             "decisions": sum(row["outcome"] == "admitted" for row in deciding.planner.placements)
             if deciding
-            else 0,
+            else math.nan,
             "unpinned": " ".join(setup.freed),
             "thinking_time": deciding.planner.thinking_time if deciding else 0.0,
             "training_time": prepared.training_time,
@@ -149,7 +159,3 @@ def _own_metrics(measure: Any, summary: dict[str, Any], tables: dict[str, Any]) 
     for name in own.keys() & {*summary, "version", "sweep"}:
         raise PolicyError(f"the policy's metrics gave '{name}', which is a name of fogbridge's own")
     return own
-
-
-def _load_solver() -> None:
-    importlib.import_module("milp.modules.search")

@@ -71,17 +71,13 @@ def launched(
     program: Program, runtime: Runtime, scratch: Path | None, spare_edgewards: bool = False
 ) -> Iterator[Launched]:
     """With `spare_edgewards`, iFogSim's Edgewards classes place nothing."""
-    with tempfile.TemporaryDirectory(prefix="fogbridge-", dir=scratch) as name:
-        top, work = Path(name), Path(name, WORK)
+    with working_folder(program, runtime, scratch) as work:
+        top = work.parents[WORK.count("/")]
         own = {
             name.removeprefix(f"{WORK}/"): text
             for name, text in program.files.items()
             if name.startswith(WORK)
         }
-        work.mkdir(parents=True)
-        write_files(runtime.data, work)
-        write_files(program.files, top)
-        _add_windows_names(top, work)
         first = [
             runtime.start,
             *[stand_ins(runtime.jdk, runtime.libraries, "edgewards") for _ in range(spare_edgewards)],
@@ -105,6 +101,17 @@ def launched(
         ]
         with closing(Jvm(command, work, _LINES_KEPT)) as jvm:
             yield Launched(jvm, work, runtime.data | own)
+
+
+@contextmanager
+def working_folder(program: Program, runtime: Runtime, scratch: Path | None) -> Iterator[Path]:
+    """With iFogSim's data, and over those the program's own files."""
+    with tempfile.TemporaryDirectory(prefix="fogbridge-", dir=scratch) as top:
+        (work := Path(top, WORK)).mkdir(parents=True)
+        write_files(runtime.data, work)
+        write_files(program.files, Path(top))
+        _add_windows_names(Path(top), work)
+        yield work
 
 
 def _add_windows_names(top: Path, work: Path) -> None:

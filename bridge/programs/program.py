@@ -23,6 +23,11 @@ from scenarios.files.validation import Block, validated
 from scenarios.loading import Overrides, split_key
 
 _CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
+_SIGNS = (
+    "org/fog/mobilitydata/",
+    "org/fog/placement/Microservices",
+    "fogbridge/ifogsim/ModulePlacementPython",
+)
 _MAPS = ("properties", "fields")
 
 
@@ -66,8 +71,8 @@ class Program:
     options: Settings
     files: bundle.Bundle
     contents: str  # the digest of `files`
-    moves: bool  # it seems to use mobility
-    orchestrates: bool  # or microservices
+    seems_fixed: bool  # its classes name neither mobility nor microservices
+    seems_placed: bool  # nor `ModulePlacementPython`
 
     notes: ClassVar[tuple[str, ...]] = ()
 
@@ -119,7 +124,9 @@ class Program:
 
     @cached_property
     def _saved(self) -> bytes:
-        plain = {name: getattr(self, name) for name in ("name", "main", "contents", "moves", "orchestrates")}
+        plain = {
+            name: getattr(self, name) for name in ("name", "main", "contents", "seems_fixed", "seems_placed")
+        }
         return json.dumps(plain | {"options": self.options.model_dump(mode="json")}, indent=2).encode()
 
 
@@ -168,15 +175,21 @@ class ProgramSource:
         if (key := tuple(options.classpath)) not in self._code:
             self._code[key] = bundle.take_code(self._source, options.classpath, require_ifogsim())
         main, code, texts = self._code[key]
-        moves = any("org/fog/mobilitydata/" in text for text in texts)
-        orchestrates = any("org/fog/placement/Microservices" in text for text in texts)
+        moves, orchestrates, asks = (any(name in text for text in texts) for name in _SIGNS)
         # iFogSim's own classes read `dataset`.
         named = *options.args, *options.properties.values(), *options.fields.values(), *["dataset/"] * moves
         if (whole := (key, named, tuple(options.files))) not in self._bundles:
             files = code | bundle.take_files([*texts, *named], options.files)
             same = (each for each in self._bundles.values() if each[0] == files)
             self._bundles[whole] = next(same, None) or (files, digest_of(files))
-        return Program(main.rpartition(".")[2], main, options, *self._bundles[whole], moves, orchestrates)
+        return Program(
+            main.rpartition(".")[2],
+            main,
+            options,
+            *self._bundles[whole],
+            not (moves or orchestrates),
+            not asks,
+        )
 
 
 def _archive(contents: str) -> str:

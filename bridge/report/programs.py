@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,14 @@ _LABELS = {
     "loop_delay": "loop delay with no waiting",
     "network_usage": "network usage",
     "cost": "cost a unit of time",
+}
+_FAULTS: dict[str, Callable[[Mapping[str, Any]], bool]] = {
+    "devices are overbooked": lambda run: run["overbooked"],
+    "tuples are lost": lambda run: run["lost_tuples"],
+    "over a fifth of the loops did not complete": lambda run: (
+        run["loops_completed"] < 0.8 * run["loops_begun"]
+    ),
+    "some AppLoop never completed": lambda run: run["loops_never_completed"],
 }
 
 
@@ -182,20 +190,13 @@ def remarks(runs: Sequence[Mapping[str, Any]], seeds: int) -> list[str]:
     if names := those(lambda run: run["in_sample"]):
         said.append(f"{names} trained on this very placement problem.")
     said.append(f"± is the 95% interval over {seeds} seeds." if seeds > 1 else "One seed gives no interval.")
-    if names := those(
-        lambda run: (
-            run["overbooked"] or run["lost_tuples"] or run["loops_completed"] < 0.8 * run["loops_begun"]
-        )
-    ):
+    if names := those(lambda run: run["decisions"] == 0):
         said.append(
-            f"{WARNING}Under {names}, devices are overbooked, tuples are lost, or over a fifth of the "
-            "loops that began did not complete. A delay is the mean of only those that did."
+            f"The program pins every module, so {names} had nothing to decide; see --set pinned=[A,B]."
         )
-    if names := those(lambda run: run["loops_never_completed"] and run["loops_completed"]):
-        said.append(
-            f"{WARNING}Under {names}, some AppLoop never completed and is left out of the delay; see "
-            "loops.csv."
-        )
+    found = [f"{fault} under {names}" for fault, test in _FAULTS.items() if (names := those(test))]
+    if found:
+        said.append(f"{WARNING}A delay is the mean of only the loops that completed: {'; '.join(found)}.")
     return said
 
 

@@ -146,10 +146,10 @@ def _usual(scenario: Scenario | Program) -> list[str]:
     """The policies that a study runs unless it is told otherwise."""
     if isinstance(scenario, Program):
         return [
-            ORIGINAL,
+            *[ORIGINAL] * scenario.seems_placed,
             "nearest",
             "cheapest",
-            *["optimal"] * (not (scenario.moves or scenario.orchestrates)),
+            *["optimal"] * scenario.seems_fixed,
         ]
     objective, topology = scenario.objective, scenario.topology
     if not objective.timed:

@@ -66,9 +66,7 @@ class ProgramCell(Cell):
             if self.whole:
                 save_model(prepared, session, run, done)
 
-        deciding = prepared.policy and Deciding(
-            program, prepared, choice.is_ours, site.pulse, ready, simulate
-        )
+        deciding = prepared.policy and Deciding(program, prepared, choice, site.pulse, ready, simulate)
         with seeded(program.seed, "run"):
             outcome = play(
                 program,
@@ -103,7 +101,7 @@ class ProgramCell(Cell):
             "program": program.name,
             "family": setup.family,
             "offline": bool(deciding) and not hasattr(prepared.policy, "place"),
-            "in_sample": bool(deciding and deciding.trains),
+            "in_sample": bool(deciding and deciding.trains and not self.choice.model),
             **figures.measured(outcome.results, overbooked),
             "objective": program.options.objective,
             **figures.graded(outcome, program.options.objective),

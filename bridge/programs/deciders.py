@@ -13,6 +13,7 @@ from bridge.programs.planner import Planner
 from bridge.programs.program import Program
 from bridge.programs.tree import Tree
 from bridge.programs.walk import Walk, created
+from bridge.runs.choice import Choice
 from bridge.runs.prepared import Prepared, call, learns
 from bridge.runs.pulse import Pulse
 from milp.modules.problem import Plan
@@ -59,12 +60,12 @@ class Deciding:
         self,
         program: Program,
         prepared: Prepared,
-        is_ours: bool,
+        choice: Choice,
         pulse: Pulse,
         get_ready: Callable[[Scenario], None],
         simulate: Callable[[Tree, Plan, int], dict[str, Any]],
     ) -> None:
-        self._program, self._prepared, self._is_ours, self._pulse = program, prepared, is_ours, pulse
+        self._program, self._prepared, self._choice, self._pulse = program, prepared, choice, pulse
         self._get_ready, self._simulate = get_ready, simulate
         self._policy = policy = prepared.policy
         self.planner = Planner(getattr(policy, "place", cast(Any, None)), pulse)
@@ -81,7 +82,7 @@ class Deciding:
             )
         if isinstance(policy, Random):  # which needs only its seed
             policy.start(Task(cast(Any, None), cast(Any, None), cast(Any, "cost"), self._program.seed))
-        elif self.trains or (hasattr(policy, "start") and not self._is_ours):
+        elif self.trains or self._choice.model or (hasattr(policy, "start") and not self._choice.is_ours):
             self._start(Tree(setup.applications))
         if setup.family == "microservices":
             return []
@@ -131,7 +132,7 @@ class Deciding:
         return plan
 
     def _timing(self, subject: str) -> Any:
-        return nullcontext() if self._is_ours else self._pulse.timing(subject)
+        return nullcontext() if self._choice.is_ours else self._pulse.timing(subject)
 
 
 class Optimal:

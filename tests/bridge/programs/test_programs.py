@@ -143,6 +143,19 @@ def test_a_learner_trains_on_the_placement_problem(study):
     assert len(result.curve) == 2 and result.rows[0]["overbooked"] == 0 and result.rows[0]["in_sample"]
 
 
+def test_a_placement_class_of_the_users_own_is_taken_over_with_the_same_results(study):
+    source, call = Path(study).read_text(encoding="utf-8"), "application, mapping)"
+    put(
+        "Own.java",
+        source.replace("Study", "Own").replace(call, call + " { int seen = currentCpuLoad.size(); }"),
+    )
+    assert (
+        figures(run("Own.java", "cheapest"))
+        == figures(run(study, "cheapest"))
+        != figures(run(study, "all-cloud"))
+    )
+
+
 def test_a_mapping_is_taken_over_but_for_the_gateways_own_modules():
     placements = run("TwoApps", "nearest").placements
     assert set(placements[placements.outcome == "pinned"].module) == {"client", "client_1"}

@@ -1,1 +1,1 @@
-"""Placing the modules of a user's own iFogSim application by a Python policy."""
+"""Running a user's own iFogSim program, with its modules placed by a Python policy."""

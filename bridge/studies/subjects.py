@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bridge.programs.cell import ProgramCell, ProgramCheck
 from bridge.programs.program import Program
 from bridge.runs.cell import Cell, Check
 from bridge.runs.description import Subject
@@ -20,5 +19,7 @@ class Kind(NamedTuple):
 
 def kind_of(subject: Subject) -> Kind:
     if isinstance(subject, Program):
+        from bridge.programs.cell import ProgramCell, ProgramCheck  # which load Py4J
+
         return Kind(ProgramCell, ProgramCheck, lambda program: program.file_name, Program.write)
     return Kind(Cell, Check, scenario_file, write_scenario)

@@ -109,15 +109,14 @@ def test_a_comparison_is_graded_written_and_run_again_without_its_sources(study,
 
 
 def test_a_sweep_varies_a_field_and_a_crash_of_edgewards_spoils_only_the_original():
-    vary, settings = (
-        {"fields.numOfCamerasPerArea": [4, 100]},
-        {"fields.org.fog.utils.Config.MAX_SIMULATION_TIME": 60},
-    )
+    settings = {"fields.numOfCamerasPerArea": 6, "fields.org.fog.utils.Config.MAX_SIMULATION_TIME": 60}
     with pytest.raises(api.Incomplete, match="1 of 4 cells failed") as raised:
-        api.sweep("DCNSFog", vary, ["original", "nearest"], settings=settings, jobs=1, progress=False)
+        api.sweep(
+            "DCNSFog", {"fields.numOfAreas": [1, 17]}, ["original", "optimal"], settings=settings, jobs=1
+        )
     result = raised.value.result
     assert "at org.fog.placement.ModulePlacementEdgewards" in result.failed["failure"][0]
-    assert result.summary["overbooked"].tolist() == [0, 0, 1] and "WARNING" in result.text()
+    assert result.summary["overbooked"].tolist() == [0, 0, 0] and result.rows[-1]["decisions"] == 2 * 102
 
 
 def test_the_model_of_network_usage_is_close_to_the_simulation():

@@ -116,7 +116,8 @@ def test_a_sweep_varies_a_field_and_a_crash_of_edgewards_spoils_only_the_origina
         )
     result = raised.value.result
     assert "at org.fog.placement.ModulePlacementEdgewards" in result.failed["failure"][0]
-    assert result.summary["overbooked"].tolist() == [0, 0, 0] and result.rows[-1]["decisions"] == 2 * 102
+    # With one area, Edgewards puts 3,600 MIPS on a device of 2,800.
+    assert result.summary["overbooked"].tolist() == [1, 0, 0] and result.rows[-1]["decisions"] == 2 * 102
 
 
 def test_the_model_of_network_usage_is_close_to_the_simulation():

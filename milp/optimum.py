@@ -174,8 +174,13 @@ def checked_bound(value: float, bound: float, what: str = "a plan's objective") 
 def _totals(topology: Topology, bounds: Bounds, figures: tuple[float, float, float] | None = None) -> Totals:
     """`figures` are the objective's, as in `Totals`, unless it is cost."""
     scale = topology.conditions.objective.vector.cost / max(bounds.admitted, 1)
-    value, *below = figures or (scale * bounds.cost, scale * bounds.cost_bound, scale * bounds.cost_bound)
-    return Totals(*vars(bounds).values(), value, *(checked_bound(value, each) for each in below))  # type: ignore[call-arg]
+    value, bound, lowest = figures or (scale * bounds.cost, *[scale * bounds.cost_bound] * 2)
+    return Totals(
+        **vars(bounds),
+        objective_value=value,
+        objective_bound=checked_bound(value, bound),
+        lowest_objective=checked_bound(value, lowest),
+    )
 
 
 def _total(brackets: Sequence[Bracket]) -> Bounds:

@@ -19,23 +19,16 @@ class Round:
 
     def part(self, share: float) -> "Round":
         """The next stretch of it, which has this share of what is left."""
-        part = Round(self.number, (self.work - self.done) * share, self.budget, self.last)
-        part._until = self.budget.left * (1 - share) if self.last else 0.0
+        budget = self.budget.part(share) if self.last else self.budget
+        part = Round(self.number, (self.work - self.done) * share, budget, self.last)
         self.done += part.work
         return part
 
     def progress(self) -> Iterator[float]:
         """From 0 towards 1. The caller adds to `done` between any two."""
-        seconds = (self.budget.left - self._until) * (1 - _RESERVE)
         began = self.budget.left
-        while not self.budget.spent:
-            share = (
-                (began - self.budget.left) / max(seconds, 1e-9)
-                if self.last
-                else self.done / max(self.work, 1)
-            )
+        while (left := self.budget.left) > 0:
+            share = (1 - left / began) / (1 - _RESERVE) if self.last else self.done / max(self.work, 1)
             if share >= 1:
                 return
             yield share
-
-    _until = 0.0

@@ -11,6 +11,7 @@ GRID = np.dtype([("first", "i8"), ("count", "i8"), ("step", "f8"), ("service", "
 """A station's time from the first arrival is `count` cells of `step` seconds, priced from index `first`."""
 
 _IN_A_SERVICE, _IN_A_RESPONSE, _FOR_A_REQUEST = 3, 16, 40  # cells, at most
+_MOST = 2_000_000
 _HARDLY_USED = 0.01
 
 
@@ -25,7 +26,7 @@ def grid_of(clock: Clock, options: Options) -> np.ndarray:
     grid["service"] = work / np.maximum(visits, 1)
     step = np.maximum(grid["service"] / _IN_A_SERVICE, max(response / _IN_A_RESPONSE, 1e-300))
     count = np.where(busy > _HARDLY_USED * span, np.ceil(span / step), 0)
-    grid["count"] = np.ceil(count / max(count.sum() / (_FOR_A_REQUEST * requests + 1000), 1))
+    grid["count"] = np.ceil(count / max(count.sum() / min(_FOR_A_REQUEST * requests + 1000, _MOST), 1))
     grid["first"], grid["step"] = (
         np.cumsum(grid["count"]) - grid["count"],
         span / np.maximum(grid["count"], 1),

@@ -18,7 +18,7 @@ from scenarios.simulation.jit import outer_kernel, subroutine
 from scenarios.simulation.scoring import Scorer, outcome_value
 from scenarios.simulation.snapshots import Snapshots, restore, save
 from scenarios.simulation.stations import GONE
-from scenarios.simulation.stepper import Stepper, step
+from scenarios.simulation.stepper import Stepper, copy_room, step
 from scenarios.simulation.timing import INSTANT
 
 _THREADS = 2  # fixed, so that the plan is the same on any machine
@@ -198,7 +198,7 @@ def _decide(
 ) -> bool:
     """Book a level's choice, and the turns after it that have none. Says whether the ledger took all."""
     books, spare, least = stepper.books, walk.spare[level], walk.least[level]
-    _copy(walk.room[level], books.room)
+    copy_room(walk.room[level], books.room)
     for each in range(turn, end):
         index, node = options.first[each] + (choice if each == turn else 0), int(UNPLACED)
         if index < options.first[each + 1]:
@@ -212,7 +212,7 @@ def _decide(
         books.plan[each] = UNPLACED
         if step(stepper, each, node) != node:
             return False
-    _copy(books.room, walk.room[level + 1])
+    copy_room(books.room, walk.room[level + 1])
     walk.spare[level + 1], walk.least[level + 1] = spare, least
     return True
 
@@ -248,10 +248,3 @@ def _value(
             total += value if whole or job.back <= now else min(value, option.dropped)
             last = max(last, job.back)
     return total / tree.admitted + weights.makespan * (last - tree.start)
-
-
-@subroutine
-def _copy(source: Floats, target: Floats) -> None:
-    for resource in range(len(source)):
-        for node in range(source.shape[1]):
-            target[resource, node] = source[resource, node]

@@ -12,7 +12,7 @@ from policies.fdqn.settings import StrongSettings
 from policies.fdqn.trials import Practice
 from policies.interface import Task
 from policies.learning.critic import FEATURES
-from policies.learning.episodes import of_the_papers, resample
+from policies.learning.episodes import in_the_papers_setting, resample
 from policies.pricing.market import Market, opened, settled
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Floats, Ints, Topology
@@ -47,7 +47,7 @@ class FDQN(Federated[StrongSettings]):
         return self.agents.networks.sizes[0] == FEATURES
 
     def initialise(self, task: Task) -> None:
-        inputs = feature_count(task.objective) if of_the_papers(task) else FEATURES
+        inputs = feature_count(task.objective) if in_the_papers_setting(task) else FEATURES
         self._enrol(task, inputs, 1, self.settings.memory)
         for last in self.agents.networks.split(self.agents.networks.flat)[-2:] if self._by_trials else ():
             last[:] = 0  # so that training starts from the plain estimate

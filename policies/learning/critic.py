@@ -26,7 +26,11 @@ PATIENCE, CAUTION, SOFTNESS, NOISE, CHARGES = range(5)
 KNOBS = CHARGES + TERMS - OWN
 """A rule's knobs each run from -1 to 1, and zeros give `greedy`. The last set a charge on each term."""
 
-FEATURES = TERMS + 5
+BUSY = SPENT
+SPARE, SPARE_ALONE, BEHIND, MEAN_WAIT, LOCAL, FEATURES = range(TERMS, TERMS + 6)
+"""A network's inputs: whether all cores are busy; the terms in seconds; the time to spare before the
+deadline, as forecast and alone; the lag behind the soonest node; the nodes' mean waiting; and whether it is local."""
+
 LEVELS = 6
 """Backlogs at which a table holds a node's values. Those between them are interpolated."""
 
@@ -115,13 +119,11 @@ def _by_rule(outlook: Outlook, rule: Floats, ask: Ask, row: int) -> float:
     for term in range(OWN, TERMS):
         charge += rule[CHARGES + term - OWN] * terms[term]
     # Noise keeps gateways that see the same stale load from all rushing to one node.
-    charge += (
-        rule[NOISE] * outlook.typical * (((ask[0] * 7919 + outlook.nodes[row] * 104729) ** 2 % 1009) / 1009)
-    )
+    draw = ((ask[0] * 7919 + outlook.nodes[row] * 104729) % 1009) ** 2 % 1009 / 1009
+    charge += rule[NOISE] * outlook.typical * draw
     # score = cost and energies + the weights x (time, chance of lateness) + a second's worth x the charges
-    score = terms[SPENT] + (weights.response_time + weights.makespan) * (
-        min(time, deadline) if outlook.drops else time
-    )
+    time = min(time, deadline) if outlook.drops else time
+    score = terms[SPENT] + (weights.response_time + weights.makespan) * time
     if weights.late and deadline < np.inf:
         over = (terms[ALONE] + rule[CAUTION] * terms[WAIT] - deadline) / (rule[SOFTNESS] * deadline + 1e-300)
         score += weights.late * (1 + np.tanh(over)) / 2
@@ -140,10 +142,8 @@ def _describe(outlook: Outlook, ask: Ask, count: int, features: Singles) -> None
         for term in range(ALONE, TERMS):
             out[term] = 4 * terms[term] / (terms[term] + 2 * typical)
         time = terms[ALONE] + terms[WAIT]
-        out[SPENT] = outlook.running[outlook.nodes[row]] >= outlook.chart.stations[outlook.nodes[row]].cores
-        out[TERMS], out[TERMS + 1] = (
-            np.tanh((ask[-1] - time) / typical),
-            np.tanh((ask[-1] - terms[ALONE]) / (2 * typical)),
-        )
-        out[TERMS + 2], out[TERMS + 3] = np.tanh((time - soonest) / typical), waiting / typical
-        out[TERMS + 4] = terms[OWN] > 0
+        out[BUSY] = outlook.running[outlook.nodes[row]] >= outlook.chart.stations[outlook.nodes[row]].cores
+        out[SPARE] = np.tanh((ask[-1] - time) / typical)
+        out[SPARE_ALONE] = np.tanh((ask[-1] - terms[ALONE]) / (2 * typical))
+        out[BEHIND], out[MEAN_WAIT] = np.tanh((time - soonest) / typical), waiting / typical
+        out[LOCAL] = terms[OWN] > 0

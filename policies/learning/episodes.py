@@ -33,7 +33,7 @@ def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology
     ), replace(drawn, arrival=requests.arrival[requests.order[turns]])
 
 
-def of_the_papers(task: Task) -> bool:
+def in_the_papers_setting(task: Task) -> bool:
     """Whether it asks for least cost, or for balancing single shared cores over paths with nothing unseen."""
     topology, conditions = task.topology, task.topology.conditions
     plain = not (topology.links or conditions.delay or conditions.hidden or topology.drops_any(task.requests))

@@ -13,7 +13,7 @@ from scenarios.simulation.jit import outer_kernel, subroutine
 from scenarios.simulation.scoring import cost_of, outcome_value
 from scenarios.simulation.snapshots import Snapshots, restore, save
 from scenarios.simulation.stations import GONE
-from scenarios.simulation.stepper import Stepper, look, reset, show, step
+from scenarios.simulation.stepper import Stepper, copy_room, look, reset, show, step
 
 TRIED = 3
 """The most choices that a trial plays: the best, and the next by score, give or take some chance."""
@@ -154,7 +154,7 @@ def _try(stepper: Stepper, outlook: Outlook, critic: Critic, trials: Trials, tri
     catch_up(clock, books.plan, turn, clock.rows[turn].arrival)
     save(clock, trials.saved, 0, trials.seen)
     save(stepper.past, trials.saved, 1, trials.seen)
-    _copy(books.room, trials.room)
+    copy_room(books.room, trials.room)
     end = min(turn + trials.horizon, len(books.plan))
     for slot in range(min(count, TRIED)):
         choice = trials.choices[trial, slot]
@@ -173,7 +173,7 @@ def _try(stepper: Stepper, outlook: Outlook, critic: Critic, trials: Trials, tri
         choice.outcome = total / scale
         restore(clock, trials.saved, 0)
         restore(stepper.past, trials.saved, 1)
-        _copy(trials.room, books.room)
+        copy_room(trials.room, books.room)
 
 
 @subroutine
@@ -185,10 +185,3 @@ def _value(stepper: Stepper, outlook: Outlook, turn: int) -> float:
         + weights.cost * cost_of(stepper, turn, job.node)
         + weights.makespan * (job.back - row.arrival)
     )
-
-
-@subroutine
-def _copy(source: Floats, target: Floats) -> None:
-    for resource in range(len(source)):
-        for node in range(source.shape[1]):
-            target[resource, node] = source[resource, node]

@@ -6,7 +6,7 @@ import numpy as np
 
 from policies.interface import Task
 from policies.learning.belief import belief_of
-from policies.learning.episodes import of_the_papers
+from policies.learning.episodes import in_the_papers_setting
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
 from policies.wodrl.balancing import Balancing
@@ -39,7 +39,7 @@ class _Tabular(Learner[S]):
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
-        problem = Setting(task, _kind(task, of_the_papers(task))).problem()
+        problem = Setting(task, _kind(task, in_the_papers_setting(task))).problem()
         self.tables, self._layout = new_tables(self._table_count, problem.cells), problem.layout
         self.whale: Floats = np.zeros(problem.dimensions)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.simulation.clock import Clock, catch_up, load_of, rewind
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import inner_kernel, subroutine
 from scenarios.simulation.ledger import Books, book, eq1, has_room, room
 
 
@@ -40,11 +40,16 @@ def reset(stepper: Stepper) -> None:
     """Go back to the first turn, with nothing booked."""
     books = stepper.books
     books.plan.fill(UNPLACED)
-    for resource in range(len(books.room)):
-        for node in range(books.room.shape[1]):
-            books.room[resource, node] = stepper.capacity[resource, node]
+    copy_room(stepper.capacity, books.room)
     rewind(stepper.clock)
     rewind(stepper.past)
+
+
+@subroutine
+def copy_room(source: Floats, target: Floats) -> None:
+    for resource in range(len(source)):
+        for node in range(source.shape[1]):
+            target[resource, node] = source[resource, node]
 
 
 @inner_kernel

@@ -29,7 +29,7 @@ KNOBS = CHARGES + TERMS - OWN
 BUSY = SPENT
 SPARE, SPARE_ALONE, BEHIND, MEAN_WAIT, LOCAL, FEATURES = range(TERMS, TERMS + 6)
 """A network's inputs: whether all cores are busy; the terms in seconds; the time to spare before the
-deadline, as forecast and alone; the lag behind the soonest node; the mean waiting; and whether it is local."""
+deadline, as forecast and alone; the lag behind the soonest node; the mean waiting; whether it is local."""
 
 LEVELS = 6
 """Backlogs at which a table holds a node's values. Those between them are interpolated."""

@@ -9,9 +9,10 @@ from benchmarks import harness
 
 HERE = Path(__file__).parent.parent
 MINE = f"{HERE / 'examples' / 'my_policy.py'}:place"
+SIX = "--policies", "cheapest,round-robin,fdqn,wodrl,priced,optimal"  # which every version has
 COMMANDS = {
-    "`compare hot-spots --seeds 4`": ["compare", "hot-spots", "--seeds", "4"],
-    "`compare small`": ["compare", "small"],
+    "`compare hot-spots --seeds 4`, six policies": ["compare", "hot-spots", *SIX, "--seeds", "4"],
+    "`compare small`, six policies": ["compare", "small", *SIX],
     "`compare small`, two rules": ["compare", "small", "--policies", "cheapest,nearest"],
     "`compare small`, a user's policy, 20 seeds": ["compare", "small", "--policies", MINE, "--seeds", "20"],
     "`run small`, a user's policy": ["run", "small", "--policy", MINE],

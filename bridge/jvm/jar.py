@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from bridge.jvm.ifogsim import IFogSim, digest_of
 from bridge.jvm.jdk import OLDEST, Jdk, py4j_jar, run_tool
+from bridge.jvm.standins import STAND_INS
 from scenarios.errors import RunError
 from scenarios.files.atomic import replacing
 from scenarios.files.cache import cache_dir
@@ -20,7 +21,6 @@ from scenarios.files.cache import cache_dir
 _BRIDGE = Path(__file__).parents[1]
 _CHECKOUT = _BRIDGE.parent / "java" / "src" / "main" / "java"
 SOURCES = _CHECKOUT if (_CHECKOUT / "fogbridge").is_dir() else _BRIDGE / "java"
-_STAND_INS = _CHECKOUT.parents[1] / "standins" if SOURCES == _CHECKOUT else _BRIDGE / "standins"
 _OURS = ["--release", str(OLDEST), "-encoding", "UTF-8"]
 _AGENT = b"Manifest-Version: 1.0\nPremain-Class: fogbridge.ifogsim.Seeding\nCan-Retransform-Classes: true\n"
 
@@ -48,12 +48,13 @@ def compile_jar(jdk: Jdk, sources: Sequence[Path], libraries: Sequence[Path], ja
 
 def stand_ins(jdk: Jdk, libraries: Sequence[Path], name: str) -> Path:
     """A jar of our classes that have iFogSim's names, given `class_path`. It is the seeding agent too."""
-    sources = sorted((_STAND_INS / name).rglob("*.java"))
-    jar = libraries[0].with_name(
-        f"{name}-{digest_of({each.name: each.read_bytes() for each in sources})[:8]}.jar"
-    )
+    sources = {f"{each.name.rpartition('.')[2]}.java": each.source.encode() for each in STAND_INS[name]}
+    jar = libraries[0].with_name(f"{name}-{digest_of(sources)[:8]}.jar")
     if not _is_whole(jar):
-        classes = _compile(jdk, sources, libraries, jar.parent)
+        with tempfile.TemporaryDirectory(dir=jar.parent) as folder:
+            for file, text in sources.items():
+                Path(folder, file).write_bytes(text)
+            classes = _compile(jdk, [Path(folder, file) for file in sources], libraries, jar.parent)
         with replacing(jar) as scratch:
             scratch.write_bytes(zipped({"META-INF/MANIFEST.MF": _AGENT, **classes}))
     return jar

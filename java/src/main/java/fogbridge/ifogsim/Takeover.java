@@ -5,6 +5,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.cloudbus.cloudsim.core.CloudSim;
+import org.cloudbus.cloudsim.core.CloudSimTags;
 import org.cloudbus.cloudsim.core.SimEntity;
 import org.cloudbus.cloudsim.core.SimEvent;
 import org.fog.entities.Actuator;
@@ -17,11 +19,14 @@ import org.fog.placement.MicroservicesController;
  */
 public class Takeover extends Reporter {
     private final Set<List<?>> layouts = new LinkedHashSet<>();
+    private final int users;
+    private int finished;
     private Family family;
     private boolean taken;
 
-    protected Takeover(String name) {
+    protected Takeover(String name, int users) {
         super(name, Launcher.python());
+        this.users = users;
     }
 
     @Override
@@ -56,9 +61,14 @@ public class Takeover extends Reporter {
         super.run();
     }
 
+    /** Any event but fogbridge's own says that a user has finished. The simulation ends when they all have. */
     @Override
     public void processEvent(SimEvent event) {
-        ((Runnable) event.getData()).run();
+        if (event.getData() instanceof Runnable step) {
+            step.run();
+        } else if (++finished == users || event.getTag() == CloudSimTags.ABRUPT_END_OF_SIMULATION) {
+            CloudSim.abruptallyTerminate();
+        }
     }
 
     final void later(double delay, Runnable step) {

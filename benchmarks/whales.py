@@ -8,8 +8,8 @@ from benchmarks.families import family
 from benchmarks.harness import SEED, best_time, parser, print_table
 from policies.interface import Task
 from policies.wodrl import DoubleQ
-from policies.wodrl.balancing import Balancing
 from policies.wodrl.evaluation import Setting
+from policies.wodrl.offloading import Offloading
 from policies.wodrl.pricing import Pricing
 from policies.wodrl.tables import estimate
 from scenarios.builtin import BuiltinEngine
@@ -21,7 +21,7 @@ def compare(name: str, edge: int, count: int, size: int, trace: Path | None) -> 
     scenario = family(name, count, SEED, trace, {"nodes.edge": edge})
     task, requests = Task.of(scenario), scenario.requests
     learner = DoubleQ(rounds=1, effort=0.1)
-    problem = Setting(task, Balancing if task.objective.timed else Pricing).problem()
+    problem = Setting(task, Offloading if task.objective.timed else Pricing).problem()
     learner.train(task)
     learner.start(task)
     table, whales = estimate(learner.tables), task.rng().uniform(-1, 1, (size, problem.dimensions))

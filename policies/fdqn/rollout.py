@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.fdqn.actions import CHARGE, COST, DECLINE, DISPLACEMENT, TINY, Offer, describe, greedy
+from policies.fdqn.actions import CHARGE, COST, DECLINE, DISPLACEMENT, Offer, describe, greedy
 from policies.fdqn.replay import ReplayBuffer, store
 from policies.learning.network import Networks, Singles
 from policies.pricing.market import Market, Rates
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Bools, Floats, Ints
 from scenarios.simulation.jit import kernel
-from scenarios.simulation.stepper import Stepper, finish, look, reset, show, step
-from scenarios.simulation.timing import travel
+from scenarios.simulation.stepper import Stepper, reset, show, step
 
 _RELIEF = 8.0  # the reward for declining, per unit of displacement above 1
 
@@ -23,12 +22,11 @@ class Trajectory(NamedTuple):
     decided: Bools  # some node fitted
     taken: Singles  # the features of the action taken
     best: Singles  # and those of the greedy action
-    scale: Floats
 
     @classmethod
     def empty(cls, turns: int, features: int) -> "Trajectory":
         taken, best = np.zeros((2, turns, features), np.float32)
-        return cls(np.zeros(turns, bool), taken, best, np.ones(turns))
+        return cls(np.zeros(turns, bool), taken, best)
 
 
 @kernel
@@ -46,7 +44,6 @@ def rollout(
 ) -> None:
     """Decide as many turns as `draws` has rows, each of four numbers in [0, 1)."""
     books, clock = stepper.books, stepper.clock
-    coming = np.empty(len(offer.backlog))
     reset(stepper)
     for turn in range(len(draws)):
         row, displaces, node = clock.rows[turn], 0.0, int(UNPLACED)
@@ -64,14 +61,7 @@ def rollout(
             )
         # Exploring covers displacement too: a run may meet scarcity that the training requests do not have.
         made_up = priced and draws[turn, 0] < epsilon
-        if len(clock.jobs):
-            look(clock, stepper.past, books.plan, turn, offer.running, offer.backlog, coming)
-            for each in range(len(offer.travel)):
-                path = stepper.latency[row.gateway, each], stepper.throughput[row.gateway, each]
-                offer.travel[each] = travel(*path, row.input_size + row.response_size)
-        count, trajectory.scale[turn] = describe(
-            offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces, row.length
-        )
+        count = describe(offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces)
         if count:
             taken = best = greedy(offer, count, networks, agent_of[row.gateway])
             if draws[turn, 2] < epsilon:
@@ -85,27 +75,11 @@ def rollout(
         step(stepper, turn, node)
 
 
-def rewards(trajectory: Trajectory, stepper: Stepper, waiting_weight: float) -> Floats:
-    """Per turn. Declining earns the displacement above 1; a node costs its price, or the time it adds."""
-    taken, clock = trajectory.taken.astype(float), stepper.clock
+def rewards(trajectory: Trajectory) -> Floats:
+    """Per turn. Declining earns the displacement above 1, and a node costs its price."""
+    taken = trajectory.taken.astype(float)
     # loss = cost + charge, standardised among the nodes that fit
     loss = taken[:, COST] + taken[:, CHARGE]
-    if len(clock.jobs):
-        rows, node = clock.rows[: len(taken)], stepper.books.plan[: len(taken)]
-        finish(clock, node)
-        latency, bandwidth = stepper.latency[rows["gateway"], node], stepper.throughput[rows["gateway"], node]
-        alone = rows["length"] * clock.slowdown[rows["kind"], node] / clock.stations["speed"][node]
-        jobs, way_out = clock.jobs[: len(taken)], latency + rows["input_size"] / bandwidth
-        done = np.where(jobs["dropped"], jobs["back"], jobs["done"])
-        waited = np.fmax(done - rows["arrival"] - way_out - alone, 0)
-        # loss = log((time alone + waiting weight x time waited + travel) / the soonest response promised)
-        # A request that waits also holds up those beside it, and drives later ones to worse nodes.
-        added = (
-            alone
-            + waiting_weight * waited
-            + travel(latency, bandwidth, rows["input_size"] + rows["response_size"])
-        )
-        loss = np.clip(np.log(added + TINY) - np.log(trajectory.scale), -5, 5)
     return np.where(taken[:, DECLINE], _RELIEF * taken[:, DISPLACEMENT], -loss) * trajectory.decided
 
 

@@ -1,8 +1,8 @@
 """The settings of both learners."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from policies.pricing.market import Rates
 from scenarios.files.validation import Block
@@ -93,8 +93,6 @@ class StrongSettings(Shared):
     """Each agent's updates in a round."""
     epsilon: Share = 0.3
     """How often an agent explores while it gathers experience."""
-    waiting_weight: NonNegativeFloat = 16.0
-    """For `response_time`: what a second lost to sharing a processor counts as. 1 ignores other requests."""
     prices: bool = True
     """Whether nodes quote congestion prices. Without them nothing that fits is declined."""
     price_gain: NonNegativeFloat = _RATES.gain
@@ -105,6 +103,12 @@ class StrongSettings(Shared):
     """The room that pacing keeps free on a node, in large requests."""
     caution: NonNegativeFloat = _RATES.caution
     """The share by which coming demand is overstated when deciding what to decline."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, given: Any) -> Any:
+        """Every model of version 0.1.0 holds `waiting_weight`, and its scenarios may."""
+        return {key: given[key] for key in given if key != "waiting_weight"}
 
     @property
     def rates(self) -> Rates:

@@ -1,10 +1,12 @@
 """`fdqn`: each gateway's DQN scores the nodes that fit from their features, under congestion prices."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from policies.fdqn.actions import Offer, describe, feature_count, greedy
+from policies.fdqn import released
+from policies.fdqn.actions import COST, INPUTS, Offer, describe, greedy
 from policies.fdqn.federation import Federated, fingerprint
 from policies.fdqn.replay import successors
 from policies.fdqn.rollout import Trajectory, remember, rewards, rollout
@@ -12,7 +14,7 @@ from policies.fdqn.settings import StrongSettings
 from policies.fdqn.trials import Practice
 from policies.interface import Task
 from policies.learning.critic import FEATURES
-from policies.learning.episodes import in_the_papers_setting, resample
+from policies.learning.episodes import resample
 from policies.pricing.market import Market, opened, settled
 from policies.pricing.pacing import quote
 from scenarios.model import UNPLACED, Floats, Ints, Topology
@@ -41,21 +43,21 @@ class FDQN(Federated[StrongSettings]):
     base: Floats  # nodes x resources: W^f, the prices with which a run starts
     home: np.ndarray  # a digest of the task that it was trained on
 
-    @property
-    def _by_trials(self) -> bool:
-        """The model's own shape says which kind of problem it was made for."""
-        return self.agents.networks.sizes[0] == FEATURES
-
     def initialise(self, task: Task) -> None:
-        inputs = feature_count(task.objective) if in_the_papers_setting(task) else FEATURES
-        self._enrol(task, inputs, 1, self.settings.memory)
-        for last in self.agents.networks.split(self.agents.networks.flat)[-2:] if self._by_trials else ():
+        if "waiting_weight" in self._given:
+            print("fdqn no longer uses waiting_weight: trials measure the harm of waiting.", file=sys.stderr)
+        self._enrol(task, FEATURES if task.objective.timed else INPUTS, 1, self.settings.memory)
+        for last in (
+            self.agents.networks.split(self.agents.networks.flat)[-2:] if task.objective.timed else ()
+        ):
             last[:] = 0  # so that training starts from the plain estimate
         self.base, self.home = np.zeros(task.topology.capacity.T.shape), _home(task)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         settings, rng, agent_of = self.settings, task.rng(index), self._agent_of(task)
-        if self._by_trials:
+        if self._released(task):
+            raise self._cannot_train()
+        if task.objective.timed:
             return self._round_of_trials(task, index, rng)
         episode = self._episode(task, rng)
         agent = agent_of[episode.stepper.rows["gateway"]]
@@ -83,12 +85,13 @@ class FDQN(Federated[StrongSettings]):
         # Elsewhere, every gateway gets the most experienced agent's network, and prices are found anew.
         if elsewhere := not np.array_equal(self.home, _home(task)):
             agent_of = np.full_like(agent_of, self.agents.replay.stored.argmax())
-        self._placer = Practice(task, self.agents.networks, agent_of).placer() if self._by_trials else None
+        by_trials = task.objective.timed and not self._released(task)
+        self._placer = Practice(task, self.agents.networks, agent_of).placer() if by_trials else None
         if self._placer:
             return
         if elsewhere:
             base = np.zeros(task.topology.capacity.T.shape)
-            for index in range(_SETTLING):
+            for index in range(0 if task.objective.timed else _SETTLING):
                 episode = self._episode(task, task.rng(index))
                 draws = np.ones((len(episode.stepper.rows), 4))
                 base = settled(base, self._play(episode, base, agent_of, 0.0, draws)[0], index)
@@ -100,19 +103,20 @@ class FDQN(Federated[StrongSettings]):
         if self._placer:
             return None if (node := self._placer(request, nodes)) == UNPLACED else node
         offer, gateway, displaces = self._offer, request.gateway_index, 0.0
-        offer.fits[:] = nodes.fits
-        if self._timed:
-            offer.running[:], offer.backlog[:], offer.travel[:] = nodes.running, nodes.backlog, nodes.travel
-        else:
-            offer.cost[:] = nodes.cost
+        offer.fits[:], offer.cost[:] = nodes.fits, nodes.cost
         if self.settings.prices:
             asked = gateway, request.tier_index, np.array(request.demand), request.duration
             displaces = quote(self._market, self._rates, *asked, nodes.free.copy(), offer.charge)
-        count, _ = describe(offer, displaces, request.length)
+        count = describe(offer, displaces)
         if not count:
             return None
+        if self._timed:
+            offer.features[: nodes.fits.sum(), COST:] = released.features(request, nodes)
         node = int(offer.actions[greedy(offer, count, self.agents.networks, self._agent[gateway])])
         return None if node == UNPLACED else node
+
+    def _released(self, task: Task) -> bool:
+        return task.objective.timed and self.agents.networks.sizes[0] == released.INPUTS
 
     def _round_of_trials(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
         agents, most = self.agents, self.settings.episode
@@ -133,7 +137,7 @@ class FDQN(Federated[StrongSettings]):
 
     def _episode(self, task: Task, rng: np.random.Generator) -> _Episode:
         topology, requests = resample(task, rng, self.settings.episode)
-        stepper = Stepper.of(topology, requests, task.objective.timed)
+        stepper = Stepper.of(topology, requests, timed=False)
         return _Episode(topology, stepper, Market.of(topology, requests, len(requests)))
 
     def _play(
@@ -147,7 +151,7 @@ class FDQN(Federated[StrongSettings]):
         )
         world = episode.stepper, market, settings.rates, settings.prices
         rollout(*world, offer, networks, agent_of, epsilon, draws, trajectory)
-        return market, trajectory, rewards(trajectory, episode.stepper, settings.waiting_weight)
+        return market, trajectory, rewards(trajectory)
 
 
 def _home(task: Task) -> np.ndarray:

@@ -31,11 +31,3 @@ def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology
     return topology.with_capacity(
         np.where(topology.capacity < UNLIMITED, share, 1) * topology.capacity
     ), replace(drawn, arrival=requests.arrival[requests.order[turns]])
-
-
-def in_the_papers_setting(task: Task) -> bool:
-    """Whether it asks for least cost, or for balancing single shared cores over paths with nothing unseen."""
-    topology, conditions = task.topology, task.topology.conditions
-    plain = not (topology.links or conditions.delay or conditions.hidden or topology.drops_any(task.requests))
-    alike = (topology.cores == 1).all() and not topology.queue.any() and (topology.slowdown == 1).all()
-    return not task.objective.timed or (task.objective.of_the_papers and plain and bool(alike))

@@ -163,6 +163,12 @@ class Learner(ABC, Generic[S]):
         elif users_classes(self) and not self._own:
             self._own = OwnState(self, self.attributes)
 
+    def _cannot_train(self) -> InputError:
+        return InputError(
+            f"{self._source}: cannot resume: it is a response_time model of version 0.1.0, which still runs, "
+            f"but {self.name} now learns in another way; train a new model"
+        )
+
     def _trained_for(self) -> str:
         if self._objective is None:
             raise InputError(f"{self.name} has no model yet: train it or load one")

@@ -6,10 +6,9 @@ import numpy as np
 
 from policies.interface import Task
 from policies.learning.belief import belief_of
-from policies.learning.episodes import in_the_papers_setting
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
-from policies.wodrl.balancing import Balancing
+from policies.wodrl import released
 from policies.wodrl.evaluation import Evaluator, Setting
 from policies.wodrl.offloading import Offloading
 from policies.wodrl.pricing import Pricing
@@ -25,10 +24,6 @@ from scenarios.view import Nodes
 S = TypeVar("S", bound=TableSettings)
 
 
-def _kind(task: Task, balances: bool) -> type[Problem]:
-    return Pricing if not task.objective.timed else Balancing if balances else Offloading
-
-
 class _Tabular(Learner[S]):
     attributes = (*Learner.attributes, "tables", "whale", "_layout", "_evaluator", "_place", "_population")
     _table_count: ClassVar[int] = 2
@@ -39,13 +34,14 @@ class _Tabular(Learner[S]):
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
-        problem = Setting(task, _kind(task, in_the_papers_setting(task))).problem()
+        problem = self._setting(task).problem()
         self.tables, self._layout = new_tables(self._table_count, problem.cells), problem.layout
         self.whale: Floats = np.zeros(problem.dimensions)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
-        self._learn_tables(task, index, self.rounds)
-        return self._point(task)
+        if self._released(task):
+            raise self._cannot_train()
+        return self._round(task, index)
 
     def arrays(self) -> Arrays:
         return {"tables": self.tables, "layout": self._layout, "whale": self.whale}
@@ -55,10 +51,10 @@ class _Tabular(Learner[S]):
         self._evaluator = None
 
     def misfit(self, task: Task) -> str | None:
-        return self._setting(task).problem().misfit(self._layout)
+        return self._problem(task).misfit(self._layout)
 
     def begin(self, task: Task) -> None:
-        problem, table = self._setting(task).problem(), estimate(self.tables)
+        problem, table = self._problem(task), estimate(self.tables)
         self._place = problem.placer(table, self.whale)
         # A decision on the side compiles the kernel now, so that it does not count as thinking time.
         count = task.topology.station_count
@@ -71,9 +67,17 @@ class _Tabular(Learner[S]):
         return None if node == UNPLACED else node
 
     def _setting(self, task: Task) -> Setting:
-        """The model's own shape says which kind of problem it was made for."""
-        kind = _kind(task, len(self.whale) == Balancing.dimensions)
-        return Setting(task, kind, belief_of(task) if kind is Offloading else None)
+        return Setting(task, Offloading, belief_of(task)) if task.objective.timed else Setting(task, Pricing)
+
+    def _released(self, task: Task) -> bool:
+        return task.objective.timed and len(self.whale) == released.DIMENSIONS
+
+    def _problem(self, task: Task) -> Problem | released.Auction:
+        return released.Auction(task) if self._released(task) else self._setting(task).problem()
+
+    def _round(self, task: Task, index: int) -> dict[str, float]:
+        self._learn_tables(task, index, self.rounds)
+        return self._point(task)
 
     def _learn_tables(self, task: Task, index: int, rounds: int) -> None:
         settings, rng = self.settings, task.rng(index)
@@ -119,7 +123,7 @@ class WODRL(_Tabular[WhaleSettings]):
     Settings = WhaleSettings
     _population: Population | None = None
 
-    def train_round(self, task: Task, index: int) -> dict[str, float]:
+    def _round(self, task: Task, index: int) -> dict[str, float]:
         table_rounds = (self.rounds + 1) // 2
         if self._population is None and index < table_rounds:
             self._learn_tables(task, index, table_rounds)

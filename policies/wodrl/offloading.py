@@ -12,6 +12,7 @@ from policies.learning.outlook import Outlook
 from policies.learning.placing import Placer, placer
 from policies.learning.plays import Trials, play
 from policies.wodrl.problem import Learning, Plays, Problem
+from policies.wodrl.sarsa import learn_expected
 from policies.wodrl.tables import ACTION, Schedule, estimate, update
 from scenarios.model import Floats, Ints, Requests, Topology
 from scenarios.simulation.jit import kernel
@@ -52,8 +53,11 @@ class Offloading(Problem):
         trials = Trials.drawn(stepper, outlook, _DECISIONS * len(requests), rng)
         play(stepper, outlook, self._critic(estimate(tables), np.zeros(self.dimensions)), trials)
         # A trial spans the future itself, so its values are hardly discounted.
-        schedule = Schedule(0.0, 1 - _FORGETTING, schedule.patience * _FORGETTING)
-        _learn(tables, schedule, trials.choices, trials.surprises(), rng.random(len(trials.turns)))
+        schedule = Schedule(schedule.exploration, 1 - _FORGETTING, schedule.patience * _FORGETTING)
+        if len(tables) == 1:
+            learn_expected(tables, schedule, trials.choices, trials.surprises())
+        else:
+            _learn(tables, schedule, trials.choices, trials.surprises(), rng.random(len(trials.turns)))
 
     def _outlook(self) -> Outlook:
         return Outlook.of(self._topology, self._expected, self._belief)

@@ -16,7 +16,7 @@ class TableSettings(Block):
     """Epsilon in the first round: the chance of taking a random node that fits. It falls linearly."""
 
     discount: float = Field(0.97, ge=0, lt=1)
-    """Gamma. On `response_time` it applies over as many arrivals as the tier has nodes."""
+    """Gamma, on `cost`. A trial spans the future itself."""
 
     patience: float = Field(5.0, gt=0)
     """A cell's learning rate is 1 / (1 + visits x (1 - gamma) / patience)."""

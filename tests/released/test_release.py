@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from bridge import api
+from scenarios.errors import InputError
 from tests.helpers import cli
 
 RELEASE = Path(__file__).parent / "0.1.0"
@@ -50,3 +51,23 @@ def test_a_saved_model_trains_further(here):
     more = ["--policy", "fdqn", "--set", "policies.fdqn.rounds=6", "--resume", model, "--out", "out"]
     assert cli("train", RELEASE / "cost.yaml", *more) == 0
     assert pd.read_csv("out/curve.csv")["round"].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("policy", ["fdqn", "wodrl", "double-q", "expected-sarsa"])
+def test_a_response_time_model_says_why_it_cannot_train_further(policy, here, capsys):
+    model = RELEASE / "models" / f"response-{policy}.safetensors"
+    more = ["--policy", policy, "--set", f"policies.{policy}.rounds=6", "--resume", model]
+    assert cli("train", RELEASE / "response.yaml", *more) != 0
+    assert "model of version 0.1.0" in capsys.readouterr().err
+
+
+def test_a_response_time_table_is_refused_on_a_kind_of_node_that_it_never_met():
+    other = api.load(RELEASE / "response.yaml", settings={"nodes.speeds": [1, 8]})
+    with pytest.raises(InputError, match="no node like edge-1: in the edge tier, with 12%"):
+        api.run(other, api.train(other, "wodrl", RELEASE / "models" / "response-wodrl.safetensors"), "builtin")
+
+
+def test_a_scenario_with_a_retired_setting_still_trains(here, capsys):
+    retired = ["--policy", "fdqn", "--set", "policies.fdqn.waiting_weight=4"]
+    assert cli("train", RELEASE / "cost.yaml", *retired) == 0
+    assert "no longer uses waiting_weight" in capsys.readouterr().err

@@ -50,7 +50,7 @@ def test_each_level_shortens_the_response_time_of_unseen_requests():
         play(scenario, each).timing.response_time.mean() for each in (rules.least_loaded, rules.soonest)
     )
     assert wodrl < double_q
-    assert max(double_q, sarsa) < 0.97 * min(rule, untrained)
+    assert max(double_q, sarsa) < min(rule, 0.9 * untrained)
 
 
 @pytest.mark.parametrize("kind", [WODRL, DoubleQ, ExpectedSarsa])
@@ -166,7 +166,6 @@ def test_odd_scenarios_train_to_finite_numbers_and_lawful_answers(objective, siz
     [
         ("cost", lambda _: random_scenario(0, nodes=4).topology, "prices for 6 nodes, not 4"),
         ("cost", lambda old: replace(old, names=old.names[::-1]), "another name or tier in the place of n5"),
-        ("response_time", lambda old: replace(old, tier=old.tier * 0), "no node like n0: in the cloud tier"),
     ],
 )
 def test_a_model_that_does_not_fit_is_refused_with_the_reason(objective, change, reason):

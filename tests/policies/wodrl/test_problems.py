@@ -1,19 +1,23 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from policies.wodrl.auction import LEVELS
-from policies.wodrl.balancing import Balancing
+from policies.learning.plays import CHOICE
+from policies.wodrl.offloading import Offloading
 from policies.wodrl.pricing import Pricing
+from policies.wodrl.sarsa import learn_expected
 from policies.wodrl.tables import Schedule, estimate, new_tables
 from scenarios.model import UNPLACED
 from scenarios.simulation.ledger import cost_matrix
 from tests.helpers import build, play, random_scenario
 
 
-@pytest.mark.parametrize("kind", [Pricing, Balancing])
+@pytest.mark.parametrize("kind", [Pricing, Offloading])
 @pytest.mark.parametrize("leases", [False, True])
 def test_every_whale_of_a_population_plays_as_it_does_in_a_real_run(kind, leases):
     scenario = random_scenario(1, requests=300, nodes=8, gateways=3, leases=leases, load=3 if leases else 1.2)
+    scenario = scenario if kind is Pricing else replace(scenario, objective="response_time")
     topology, requests, rng = scenario.topology, scenario.requests, np.random.default_rng(0)
     problem = kind(topology, requests, len(requests))
     table, whales = rng.normal(size=problem.cells), rng.uniform(-1, 1, (4, problem.dimensions))
@@ -52,17 +56,10 @@ def test_the_price_of_a_scarce_node_is_about_the_cost_that_it_saves():
     assert cheap - dear == pytest.approx(2, rel=0.15)
 
 
-def test_an_idle_node_is_worth_the_discounted_sum_of_what_it_would_save():
-    """Only the slow node has room, and every request would take 3 units less on the fast one."""
-    nodes = [
-        {"name": "fast", "tier": "edge", "cpu": 0.5, "memory": 1e6, "mips": 4000},
-        {"name": "slow", "tier": "edge", "cpu": 1e6, "memory": 1e6, "mips": 1000},
-    ]
-    rows = [
-        {"tier": "edge", "cpu": 1, "memory": 1, "length": 100, "arrival": 10 * (1 + t)} for t in range(200)
-    ]
-    problem, table = learnt(Balancing, build(nodes, rows), 0.25)
-    gamma = 0.25 ** (1 / 2)
-    fast, slow = (table[cell : cell + LEVELS - 1] for cell in problem.layout)
-    assert fast == pytest.approx(3 * gamma / (1 - gamma), rel=0.01)
-    assert slow == pytest.approx(0, abs=1e-6)
+def test_expected_sarsa_learns_each_choice_against_the_epsilon_greedy_expectation():
+    """Scores of 1, 3 and 2 turned out as 2, 2 and 2. The policy takes the first with chance 0.7 + 0.1."""
+    choices = np.zeros((1, 3), CHOICE)
+    choices["cell"], choices["first"], choices["known"] = [0, 2, 4], 1, [1, 3, 2]
+    tables = new_tables(1, 6)
+    learn_expected(tables, Schedule(0.3, 0.0, 1.0), choices, np.array([[-1.0, 1.0, 0.0]]))
+    assert estimate(tables)[::2] == pytest.approx(np.array([-1, 1, 0]) - (0.8 * -1 + 0.1 * 1 + 0.1 * 0))

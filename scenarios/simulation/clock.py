@@ -24,6 +24,7 @@ from scenarios.simulation.stations import (
     pop,
     settle,
     stations_of,
+    stop_along,
 )
 from scenarios.simulation.timing import INSTANT, travel
 
@@ -275,12 +276,9 @@ def _expect(clock: Clock, turn: int, stage: int, sign: int) -> None:
 @subroutine
 def stop(clock: Clock, turn: int, stage: int) -> tuple[int, float]:
     """The station at one stage of a request's journey, and its work there in MI or Gb."""
-    row, job, nodes = clock.rows[turn], clock.jobs[turn], clock.slowdown.shape[1]
-    if stage == job.hops:
-        return job.node, row.length * clock.slowdown[row.kind, job.node]
-    if stage < job.hops:
-        return nodes + clock.channels[job.first + stage], row.input_size
-    return nodes + (clock.channels[job.first + 2 * job.hops - stage] ^ 1), row.response_size
+    row, job = clock.rows[turn], clock.jobs[turn]
+    works = row.length * clock.slowdown[row.kind, job.node], row.input_size, row.response_size
+    return stop_along((job.node, job.first, job.hops), works, clock.channels, clock.slowdown.shape[1], stage)
 
 
 @subroutine

@@ -8,7 +8,7 @@ import numpy as np
 
 from scenarios.model import Floats, Ints, Topology, frozen
 from scenarios.simulation.jit import entry_point, inner_kernel, subroutine
-from scenarios.simulation.stations import stations_of
+from scenarios.simulation.stations import stations_of, stop_along
 from scenarios.simulation.timing import Load
 
 TIME, ENERGY, DEVICE_ENERGY = range(3)
@@ -93,13 +93,8 @@ def hops_of(chart: Chart, errand: Errand) -> int:
 @subroutine
 def stop_of(chart: Chart, errand: Errand, hops: int, stage: int) -> tuple[int, float]:
     """The station at one stage of the way, and the work there in MI or Gb."""
-    gateway, node, work, input_size, response_size = errand
-    if stage == hops:
-        return node, work
-    first, nodes = int(chart.paths[gateway, node, 0]), chart.slowdown.shape[1]
-    if stage < hops:
-        return nodes + chart.channels[first + stage], input_size
-    return nodes + (chart.channels[first + 2 * hops - stage] ^ 1), response_size
+    way = errand[1], int(chart.paths[errand[0], errand[1], 0]) if hops else 0, hops
+    return stop_along(way, errand[2:], chart.channels, chart.slowdown.shape[1], stage)
 
 
 @subroutine

@@ -13,17 +13,16 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
-from numba.extending import register_jitable
 
 from scenarios.files.cache import cache_path
 from scenarios.model import tables
-from scenarios.simulation import ledger, timing
+from scenarios.simulation import ledger, linking, timing
 
 F = TypeVar("F", bound=Callable[..., Any])
 _CONFIG: Any = numba.config
 
 for _plain in (ledger.book, ledger.eq1, ledger.has_room, timing.travel, timing.is_late):
-    register_jitable(_nrt=False)(_plain)  # so that kernels can call the one definition of each
+    linking.jitable(_plain, _nrt=False)  # so that kernels can call the one definition of each
 
 
 @overload
@@ -33,13 +32,14 @@ def kernel(**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
-    if (folder := _cache_folder()) is None:
-        return numba.njit(**options)(function)
-    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
-    try:
-        return numba.njit(cache=True, **options)(function)
-    finally:
-        _CONFIG.CACHE_DIR = usual
+    compiled = linking.jit(function, **options)
+    if not _CONFIG.DISABLE_JIT and (folder := _cache_folder()):
+        usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
+        try:
+            compiled.enable_caching()
+        finally:
+            _CONFIG.CACHE_DIR = usual
+    return compiled
 
 
 def inner_kernel(function: F) -> F:
@@ -54,7 +54,7 @@ def outer_kernel(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """An `inner_kernel` that only kernels call. It is inlined, as passing a tuple of arrays is slow."""
-    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
+    return linking.jitable(function, _nrt=False, error_model="numpy", forceinline=True)
 
 
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
@@ -84,5 +84,5 @@ def _sources_digest() -> str:
         for path in sorted((root / package).rglob("*.py"))
     )
     compiled = [text for path in files if b"simulation.jit" in (text := path.read_bytes())]
-    plain = [Path(str(module.__file__)).read_bytes() for module in (ledger, tables, timing)]
+    plain = [Path(str(module.__file__)).read_bytes() for module in (ledger, linking, tables, timing)]
     return "kernels-" + hashlib.sha256(b"\0".join(compiled + plain)).hexdigest()[:12]

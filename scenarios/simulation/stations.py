@@ -7,7 +7,7 @@ value at the job's landing plus the job's work, so an event costs O(log jobs).
 
 import numpy as np
 
-from scenarios.model import Topology
+from scenarios.model import Ints, Topology
 from scenarios.simulation.jit import subroutine
 
 NONE = -1
@@ -46,6 +46,22 @@ def stations_of(topology: Topology) -> np.ndarray:
         }.items():
             channels[name] = np.repeat(values, 2)
     return stations
+
+
+@subroutine
+def stop_along(
+    way: tuple[int, int, int], works: tuple[float, float, float], channels: Ints, nodes: int, stage: int
+) -> tuple[int, float]:
+    """The station at one stage of a journey, and the work there.
+
+    The `way` is a node, and its route's `first` and `hops`. The `works` are MI there, and Gb out and back.
+    """
+    node, first, hops = way
+    if stage == hops:
+        return node, works[0]
+    if stage < hops:
+        return nodes + channels[first + stage], works[1]
+    return nodes + (channels[first + 2 * hops - stage] ^ 1), works[2]
 
 
 @subroutine

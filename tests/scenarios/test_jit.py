@@ -1,12 +1,14 @@
-"""Compiled kernels in an install that cannot be written to."""
+"""Compiled kernels: calling each other, and in an install that cannot be written to."""
 
 import os
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from scenarios.simulation import linking
 from tests.helpers import ROOT
 
 SCRIPT = """
@@ -49,3 +51,19 @@ def test_with_no_cache_that_can_be_written_a_run_still_works(site):
     (site / "s.yaml").write_text("nodes: {}\nrequests: {trace: jobs.csv}", encoding="utf-8")
     printed = python(site, site / "s.yaml" / "home", "-m", "bridge", "run", "s.yaml", "--policy", "soonest")
     assert "cost gap" in printed
+
+
+def test_a_kernel_that_another_calls_can_print_raise_and_be_called_from_python(capsys):
+    @linking.jit
+    def inner(count):
+        print("given", count)
+        if count < 0:
+            raise ValueError("negative", count)
+        return np.ones(count)
+
+    outer = linking.jit(lambda count: inner(count).sum() + inner(2).sum())
+    assert outer(3) == 5
+    assert capsys.readouterr().out == "given 3\ngiven 2\n"
+    with pytest.raises(ValueError, match="'negative', -1"):
+        outer(-1)
+    assert inner(2).tolist() == [1, 1]

@@ -11,7 +11,8 @@ from policies.learning.episodes import resample
 from policies.learning.network import Networks
 from policies.learning.outlook import Outlook
 from policies.learning.placing import Placer, placer
-from policies.learning.plays import Outcome, Trials, play
+from policies.learning.plays import Outcome, play, try_out
+from policies.learning.trials import Trials
 from scenarios.model import Ints
 from scenarios.simulation.stepper import Stepper
 
@@ -34,8 +35,7 @@ class Practice:
     def gather(self, agents: Agents, most: int, rng: np.random.Generator) -> None:
         """Play an episode with trials. Each choice that was tried goes into its own gateway's memory."""
         stepper = self._episode(most, rng)
-        trials = Trials.drawn(stepper, self._outlook, _DECISIONS * len(stepper.rows), rng)
-        play(stepper, self._outlook, self._critic, trials)
+        trials = try_out(stepper, self._outlook, self._critic, _DECISIONS, rng)
         learnt, surprise = trials.choices["learnt"], trials.surprises()
         trial, slot = np.nonzero(~np.isnan(surprise))
         # return = the value that the network gave + how much better the choice turned out

@@ -1,5 +1,7 @@
 """What a learner makes of a hidden `slowdown`, from nothing but response times."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from policies.interface import Task
@@ -10,6 +12,7 @@ from scenarios.simulation.scoring import Scorer
 _EPISODES, _REQUESTS = 4, 5000
 
 
+@lru_cache(maxsize=1)
 def belief_of(task: Task) -> Floats | None:
     """kinds x nodes, or None if nothing is hidden. Requests are sent at random, and some will meet no queue.
 

@@ -15,10 +15,10 @@ from policies.learning.outlook import (
     SPENT,
     TERMS,
     WAIT,
-    Ask,
     Outlook,
     survey,
 )
+from policies.learning.recall import Ask, note
 from scenarios.model import UNPLACED, Floats, Ints
 from scenarios.simulation.jit import inner_kernel, subroutine
 
@@ -27,9 +27,10 @@ KNOBS = CHARGES + TERMS - OWN
 """A rule's knobs each run from -1 to 1, and zeros give `greedy`. The last set a charge on each term."""
 
 BUSY = SPENT
-SPARE, SPARE_ALONE, BEHIND, MEAN_WAIT, LOCAL, FEATURES = range(TERMS, TERMS + 6)
+SPARE, SPARE_ALONE, BEHIND, MEAN_WAIT, LOCAL, REGRET, FEATURES = range(TERMS, TERMS + 7)
 """A network's inputs: whether all cores are busy; the terms in seconds; the time to spare before the
-deadline, as forecast and alone; the lag behind the soonest node; the mean waiting; whether it is local."""
+deadline, as forecast and alone; the lag behind the soonest node; the mean waiting; whether it is local; and
+how much worse the rule scores it than the best."""
 
 LEVELS = 6
 """Backlogs at which a table holds a node's values. Those between them are interpolated."""
@@ -37,12 +38,14 @@ LEVELS = 6
 
 class Critic(NamedTuple):
     rule: Floats  # see `weights_of`
+    trust: float  # the weight of what has been learnt
     table: Floats  # empty, or LEVELS for each class of node
     classes: Ints  # per node
     networks: Networks  # it may have no agents
     agent_of: Ints  # per gateway
     scores: Floats  # these are filled in for each request, with a row for each node that fits
-    known: Floats  # the rule's part of the score
+    known: Floats  # the rule's part of the score, without noise
+    learnt: Floats  # in the outlook's `unit`
     features: Singles
     scratch: Singles
 
@@ -53,14 +56,17 @@ class Critic(NamedTuple):
         knobs: Floats,
         table: tuple[Floats, Ints] | None = None,
         agents: tuple[Networks, Ints] | None = None,
+        trust: float = 1.0,
     ) -> "Critic":
         networks, agent_of = agents or (
             Networks(np.zeros(0, np.float32), np.ones(1, np.int64), 0),
             np.zeros(0, np.int64),
         )
         values, classes = table or (np.zeros(0), np.zeros(0, np.int64))
-        rows = np.zeros(nodes), np.zeros(nodes), np.zeros((nodes, FEATURES), np.float32)
-        return cls(weights_of(knobs), values, classes, networks, agent_of, *rows, networks.scratch())
+        rows = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes), np.zeros((nodes, FEATURES), np.float32)
+        return cls(
+            weights_of(knobs), float(trust), values, classes, networks, agent_of, *rows, networks.scratch()
+        )
 
 
 def weights_of(knobs: Floats) -> Floats:
@@ -74,25 +80,30 @@ def weights_of(knobs: Floats) -> Floats:
 @inner_kernel
 def choose(outlook: Outlook, critic: Critic, ask: Ask) -> int:
     count, best = judge(outlook, critic, ask)
-    return outlook.nodes[best] if count else UNPLACED
+    node = outlook.nodes[best] if count else UNPLACED
+    note(outlook.recall, ask[0], node)
+    return node
 
 
 @subroutine
 def judge(outlook: Outlook, critic: Critic, ask: Ask) -> tuple[int, int]:
     """Score the nodes that fit. Returns how many they are, and the row of the best; -1 if there is none."""
     count, best = survey(outlook, ask), -1
-    if critic.networks.agents:
-        _describe(outlook, ask, count, critic.features)
     for row in range(count):
-        score = critic.known[row] = _by_rule(outlook, critic.rule, ask, row)
+        critic.known[row] = _by_rule(outlook, critic.rule, ask, row)
+    if critic.networks.agents:
+        _describe(outlook, ask, count, critic)
+    for row in range(count):
+        learnt = 0.0
         if len(critic.table):
             cell, first, second = cells_of(outlook, critic.classes, row)
-            score -= outlook.unit * (first * critic.table[cell] + second * critic.table[cell + 1])
+            learnt = first * critic.table[cell] + second * critic.table[cell + 1]
         if critic.networks.agents and count > 1:
-            score -= outlook.unit * propagate(
-                critic.networks, critic.agent_of[ask[1]], critic.features[row], critic.scratch
-            )
-        critic.scores[row] = score
+            learnt = propagate(critic.networks, critic.agent_of[ask[1]], critic.features[row], critic.scratch)
+        # Noise keeps gateways that see the same stale load from all rushing to one node.
+        draw = ((ask[0] * 7919 + outlook.nodes[row] * 104729) % 1009) ** 2 % 1009 / 1009
+        score = critic.known[row] + outlook.unit * (critic.rule[NOISE] * draw - critic.trust * learnt)
+        critic.learnt[row], critic.scores[row] = learnt, score
         if best < 0 or score < critic.scores[best]:
             best = row
     return count, best
@@ -118,9 +129,6 @@ def _by_rule(outlook: Outlook, rule: Floats, ask: Ask, row: int) -> float:
     time, charge = terms[ALONE] + rule[PATIENCE] * terms[WAIT], 0.0
     for term in range(OWN, TERMS):
         charge += rule[CHARGES + term - OWN] * terms[term]
-    # Noise keeps gateways that see the same stale load from all rushing to one node.
-    draw = ((ask[0] * 7919 + outlook.nodes[row] * 104729) % 1009) ** 2 % 1009 / 1009
-    charge += rule[NOISE] * outlook.typical * draw
     # score = cost and energies + the weights x (time, chance of lateness) + a second's worth x the charges
     time = min(time, deadline) if outlook.drops else time
     score = terms[SPENT] + (weights.response_time + weights.makespan) * time
@@ -131,14 +139,15 @@ def _by_rule(outlook: Outlook, rule: Floats, ask: Ask, row: int) -> float:
 
 
 @subroutine
-def _describe(outlook: Outlook, ask: Ask, count: int, features: Singles) -> None:
+def _describe(outlook: Outlook, ask: Ask, count: int, critic: Critic) -> None:
     """Each term against a typical response, and then the deadline and how things stand on the other nodes."""
-    typical, soonest, waiting = outlook.typical, np.inf, 0.0
+    typical, soonest, least, waiting = outlook.typical, np.inf, np.inf, 0.0
     for row in range(count):
+        least = min(least, critic.known[row])
         soonest = min(soonest, outlook.terms[row, ALONE] + outlook.terms[row, WAIT])
         waiting += min(outlook.terms[row, WAIT], 4 * typical) / count
     for row in range(count):
-        terms, out = outlook.terms[row], features[row]
+        terms, out = outlook.terms[row], critic.features[row]
         for term in range(ALONE, TERMS):
             out[term] = 4 * terms[term] / (terms[term] + 2 * typical)
         time = terms[ALONE] + terms[WAIT]
@@ -147,3 +156,4 @@ def _describe(outlook: Outlook, ask: Ask, count: int, features: Singles) -> None
         out[SPARE_ALONE] = np.tanh((ask[-1] - terms[ALONE]) / (2 * typical))
         out[BEHIND], out[MEAN_WAIT] = np.tanh((time - soonest) / typical), waiting / typical
         out[LOCAL] = terms[OWN] > 0
+        out[REGRET] = 2 * np.tanh((critic.known[row] - least) / (2 * outlook.unit))

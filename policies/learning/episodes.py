@@ -8,8 +8,16 @@ from policies.interface import Task, world_of
 from scenarios.model import Requests, Topology
 from scenarios.model.tables import UNLIMITED
 
+Episode = tuple[Topology, Requests]
+_HELD_OUT = 4000
 
-def resample(task: Task, rng: np.random.Generator, limit: int) -> tuple[Topology, Requests]:
+
+def held_out(task: Task) -> Episode:
+    """The one episode that no round trains on or selects by."""
+    return resample(task, task.rng(0, 2), _HELD_OUT)
+
+
+def resample(task: Task, rng: np.random.Generator, limit: int) -> Episode:
     """At most `limit` rows like the training requests, at the load that the run will have.
 
     Arrivals keep their times and the other columns are drawn with replacement. A longer run is thinned, and

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from policies.learning.recall import Ask, Recall, up_to_date
 from scenarios.model import Bools, Floats, Ints, Requests, Topology
 from scenarios.model.objective import Weights
 from scenarios.simulation.forecast import Chart, Errand, forecast_of, hops_of, stop_of
@@ -14,13 +15,13 @@ from scenarios.simulation.jit import subroutine
 
 SPENT, ALONE, WAIT = range(3)
 """The weighted cost and energies; the response time with no queue; and the forecast waiting."""
-OWN, SERVICE, CROWD, OVERLAP, BACKLOG, ACCESS, LINK, LINK_CROWD, TERMS = range(3, 12)
+OWN, SERVICE, CROWD, OVERLAP, BACKLOG, ACCESS, LINK, LINK_CROWD, NEAR_BACKLOG, NEAR_CROWD, TERMS = range(
+    3, 14
+)
 """In seconds: service on the gateway's own machine; on another node, for each core; that, times the requests
 there for each core; the work that it would share a core with; the node's backlog; sending on the gateway's
-link; on other links; and on all of them, times the messages there."""
-
-Ask = tuple[int, int, int, float, float, float, float]
-"""A request: its turn, gateway and kind, its length, its Gb out and back, and its deadline."""
+link; on other links; on all of them, times the messages there; the backlog on the gateway's own machine or
+link, which it knows best; and that, times the service there over a typical response."""
 
 
 class Outlook(NamedTuple):
@@ -30,6 +31,7 @@ class Outlook(NamedTuple):
     typical: float  # seconds that a request takes alone
     unit: float  # what a delay that long adds to the objective
     stretch: Floats  # per node, what a backlog is believed to be worth where slowdown is hidden; else empty
+    recall: Recall
     fits: Bools  # these are filled in for each request, and then `survey` is called
     cost: Floats
     running: Ints
@@ -66,6 +68,7 @@ class Outlook(NamedTuple):
             typical,
             float(worth * typical),
             stretch,
+            Recall.of(topology, chart),
             fits=np.zeros(count, bool),
             cost=np.zeros(count),
             running=np.zeros(topology.station_count, np.int64),
@@ -79,7 +82,7 @@ class Outlook(NamedTuple):
 @subroutine
 def survey(outlook: Outlook, ask: Ask) -> int:
     """List the nodes that fit, with their terms. Returns how many they are."""
-    _, gateway, kind, length, input_size, response_size, deadline = ask
+    _, gateway, kind, length, input_size, response_size, _, deadline = ask
     chart, weights, load, count = (
         outlook.chart,
         outlook.weights,
@@ -89,6 +92,8 @@ def survey(outlook: Outlook, ask: Ask) -> int:
     for node, factor in enumerate(outlook.stretch):
         outlook.backlog[node] *= factor
         outlook.coming[node] *= factor
+    if outlook.recall.delay:
+        up_to_date(outlook.recall, chart, ask, load)
     for node in range(len(outlook.fits)):
         if outlook.fits[node]:
             errand, terms = (
@@ -123,6 +128,9 @@ def _stops(outlook: Outlook, errand: Errand, terms: Floats) -> None:
         station, running, backlog = chart.stations[index], outlook.running[index], outlook.backlog[index]
         service, speed = work / station.speed, station.speed * station.cores
         terms[ALONE] += service + station.latency
+        if (index == chart.own[gateway]) if stage == hops else stage == 0:
+            terms[NEAR_BACKLOG] = backlog / speed
+            terms[NEAR_CROWD] = work / speed * backlog / speed / outlook.typical
         if stage != hops:
             terms[ACCESS if stage in (0, 2 * hops) else LINK] += service
             terms[LINK_CROWD] += service * running

@@ -14,14 +14,17 @@ Placer = Callable[[Request, Nodes], int]
 
 
 def placer(outlook: Outlook, critic: Critic) -> Placer:
-    turns, decide = itertools.count(), entry_point(choose, outlook, critic, (0, 0, 0, 0.0, 0.0, 0.0, 0.0))
+    turns, decide = (
+        itertools.count(),
+        entry_point(choose, outlook, critic, (0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0)),
+    )
 
     def place(request: Request, nodes: Nodes) -> int:
         outlook.fits[:] = nodes.fits
         outlook.running[:], outlook.backlog[:], outlook.coming[:] = nodes.load
         if outlook.weights.cost:
             outlook.cost[:] = nodes.cost
-        sizes = request.length, request.input_size, request.response_size, request.deadline
+        sizes = request.length, request.input_size, request.response_size, request.arrival, request.deadline
         return decide(outlook, critic, (next(turns), request.gateway_index, request.kind_index, *sizes))
 
     return place

@@ -10,7 +10,8 @@ import numpy as np
 from policies.learning.critic import KNOBS, LEVELS, Critic
 from policies.learning.outlook import Outlook
 from policies.learning.placing import Placer, placer
-from policies.learning.plays import Trials, play
+from policies.learning.plays import play, try_out
+from policies.learning.trials import Trials
 from policies.wodrl.problem import Learning, Plays, Problem
 from policies.wodrl.sarsa import learn_expected
 from policies.wodrl.tables import ACTION, Schedule, estimate, update
@@ -50,8 +51,8 @@ class Offloading(Problem):
         self, requests: Requests, tables: Floats, schedule: Schedule, rng: np.random.Generator
     ) -> None:
         stepper, outlook = Stepper.of(self._topology, requests, timed=True), self._outlook()
-        trials = Trials.drawn(stepper, outlook, _DECISIONS * len(requests), rng)
-        play(stepper, outlook, self._critic(estimate(tables), np.zeros(self.dimensions)), trials)
+        critic = self._critic(estimate(tables), np.zeros(self.dimensions))
+        trials = try_out(stepper, outlook, critic, _DECISIONS, rng)
         # A trial spans the future itself, so its values are hardly discounted.
         schedule = Schedule(schedule.exploration, 1 - _FORGETTING, schedule.patience * _FORGETTING)
         if len(tables) == 1:

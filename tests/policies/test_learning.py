@@ -11,6 +11,7 @@ from policies.learning.belief import belief_of
 from policies.learning.critic import KNOBS, Critic
 from policies.learning.outlook import Outlook
 from policies.learning.placing import placer
+from policies.learning.trials import Trials
 from policies.registry import make_policy
 from policies.rules.scores import cheapest, greedy
 from scenarios.loading import from_document, load_scenario
@@ -28,6 +29,11 @@ def world(scenario, seed):
     knobs = np.random.default_rng(seed).uniform(-0.4, 0.4, KNOBS)
     stepper = Stepper.of(scenario.topology, scenario.requests, timed=True)
     return stepper, Outlook.of(scenario.topology, scenario.requests), Critic.of(len(scenario.topology), knobs)
+
+
+def at_every_turn(stepper, outlook, seed):
+    draws = np.random.default_rng(seed).random((len(stepper.rows), len(outlook.fits)))
+    return Trials._at(stepper, np.arange(len(stepper.rows)), draws, 12)
 
 
 def run(scenario, policy):
@@ -50,7 +56,7 @@ def test_training_plays_just_as_a_real_run_does_and_trials_leave_no_trace(seed):
     stepper, outlook, critic = world(scenario, seed)
     place = placer(outlook, critic)
     real = play(scenario, lambda *asked: None if (node := place(*asked)) == UNPLACED else node)
-    trials = plays.Trials.drawn(stepper, outlook, 1e6, np.random.default_rng(seed))
+    trials = at_every_turn(stepper, outlook, seed)
     outcome = plays.play(stepper, outlook, critic, trials)
     assert np.isfinite(trials.surprises()).sum() > 20
     assert stepper.books.plan.tolist() == real.booking.plan[scenario.requests.order].tolist()
@@ -64,9 +70,11 @@ def test_a_trial_counts_the_harm_to_those_under_way(seed):
     document["requests"] = [row for row in document["requests"] if row["arrival"] <= 5.4]
     scenario = from_document(document)
     stepper, outlook, critic = world(scenario, seed)
-    trials = plays.Trials.drawn(stepper, outlook, 1e6, np.random.default_rng(seed))
+    trials = at_every_turn(stepper, outlook, seed)
     plays.play(stepper, outlook, critic, trials)
-    last, plans = trials.choices[-1], np.tile(stepper.books.plan, (plays.TRIED, 1))
+    last = trials.choices[-1][~np.isnan(trials.choices[-1]["outcome"])]
+    assert len(last) > 1
+    plans = np.tile(stepper.books.plan, (len(last), 1))
     plans[:, -1] = last["node"]
     admitted, values = Scorer(scenario.topology, scenario.requests)(plans)
     assert np.diff(last["outcome"]) * outlook.unit == pytest.approx(np.diff(admitted * values))

@@ -1,0 +1,55 @@
+"""The tuned rule of a timed task: the learners start from it, and their curves are drawn against it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from policies.interface import Task
+from policies.learning.arena import Arena
+from policies.learning.belief import belief_of
+from policies.learning.critic import KNOBS, Critic
+from policies.learning.episodes import held_out
+from policies.learning.search import Search
+from scenarios.model import Floats
+
+ROUNDS = 24
+_GENERATIONS, _PACE, _SPREAD = 3, 0.12, 0.2
+_WORK, _OVERHEAD = 1e5, 30  # a generation's requests x (nodes + overhead)
+
+
+def new_search() -> Search:
+    return Search.new(KNOBS, _SPREAD)
+
+
+def search_round(arena: Arena, search: Search, index: int) -> Search:
+    rng, nodes = arena.task.rng(index, 3), len(arena.task.topology)
+
+    def merits(tried: Floats) -> Floats:
+        episodes = arena.episodes(round(_WORK / (nodes + _OVERHEAD)), rng)
+        return arena.merits([Critic.of(nodes, knobs) for knobs in tried], episodes)
+
+    for _ in range(_GENERATIONS):
+        search = search.generation(merits, max(_PACE, 1 / (index + 1)), rng)
+    return search
+
+
+@lru_cache(maxsize=2)
+def searched(task: Task, believes: bool) -> Floats:
+    """The knobs of `tuned`; or, if it `believes`, of that rule given an estimate of what is hidden."""
+    arena, search = Arena(task, belief_of(task) if believes else None), new_search()
+    for index in range(ROUNDS):
+        search = search_round(arena, search, index)
+    return search.weights
+
+
+def starting_rule(task: Task, start: str, rounds: int) -> Floats:
+    """The knobs of the rule that a learner corrects. With no rounds, nothing is searched."""
+    searches = start == "tuned" and rounds > 0 and task.objective.timed
+    return searched(task, task.topology.conditions.hides_slowdown) if searches else np.zeros(KNOBS)
+
+
+@lru_cache(maxsize=1)
+def best_rule(task: Task) -> float:
+    """The objective of `tuned` on the held-out episode."""
+    critic = Critic.of(len(task.topology), searched(task, False))
+    return float(Arena(task).results([critic], [held_out(task)])[1][0])

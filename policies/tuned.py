@@ -9,10 +9,10 @@ from pydantic import Field
 from policies.interface import Task
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
-from policies.pricing.paced import opening_prices
 from policies.wodrl.evaluation import Evaluator, Setting
 from policies.wodrl.offloading import Offloading
-from policies.wodrl.pricing import Pricing
+from policies.wodrl.pricing import Pricing, settled_table
+from policies.wodrl.problem import other_tiers
 from scenarios.files.validation import Block
 from scenarios.model import UNPLACED
 from scenarios.request import Request
@@ -29,15 +29,19 @@ class Settings(Block):
 class Tuned(Learner[Settings]):
     name = "tuned"
     Settings = Settings
-    attributes = (*Learner.attributes, "weights", "_spread", "_table", "_place")
+    attributes = (*Learner.attributes, "weights", "_spread", "_table", "_layout", "_place")
 
     @property
     def rounds(self) -> int:
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
-        self.weights = np.zeros(_setting(task).problem().dimensions)
-        self._spread, self._table = np.full_like(self.weights, _FIRST_SPREAD), _table(task)
+        problem = _setting(task).problem()
+        self.weights, self._spread = np.zeros(problem.dimensions), np.full(problem.dimensions, _FIRST_SPREAD)
+        self._table, self._layout = (
+            np.zeros(0) if task.objective.timed else settled_table(task),
+            problem.layout,
+        )
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         """A generation of the cross-entropy method, on fresh episodes that all its members share."""
@@ -55,17 +59,18 @@ class Tuned(Learner[Settings]):
         }
 
     def arrays(self) -> Arrays:
-        return {"weights": self.weights, "spread": self._spread, "table": self._table}
+        return {"weights": self.weights, "spread": self._spread, "table": self._table, "layout": self._layout}
 
     def restore(self, arrays: Arrays) -> None:
         self.weights, self._spread, self._table = arrays["weights"], arrays["spread"], arrays["table"]
+        self._layout = arrays["layout"]
 
     def misfit(self, task: Task) -> str | None:
-        fits = len(self.weights) == _setting(task).problem().dimensions
-        return None if fits else "it has weights for each tier, and the tiers differ"
+        return other_tiers(self.weights, _setting(task).problem().dimensions)
 
     def begin(self, task: Task) -> None:
-        self._place = _setting(task).problem().placer(_table(task), self.weights)
+        problem = _setting(task).problem()
+        self._place = problem.placer(problem.carried_over(task, self._table, self._layout), self.weights)
 
     def place(self, request: Request, nodes: Nodes) -> int | None:
         return None if (node := self._place(request, nodes)) == UNPLACED else node
@@ -73,8 +78,3 @@ class Tuned(Learner[Settings]):
 
 def _setting(task: Task) -> Setting:
     return Setting(task, Offloading if task.objective.timed else Pricing)
-
-
-def _table(task: Task) -> np.ndarray:
-    """On cost, prices open where those of `paced` do."""
-    return np.zeros(0) if task.objective.timed else -opening_prices(task)[:, :2].ravel()

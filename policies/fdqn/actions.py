@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.learning.network import Networks, Singles, forward
+from policies.learning.network import Networks, Singles, propagate
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Topology
-from scenarios.simulation.jit import kernel
+from scenarios.simulation.jit import inner_kernel, subroutine
 
 DECLINE, DISPLACEMENT = 0, 1  # the features of declining; those of a node follow
 COST, CHARGE, INPUTS = 2, 3, 4
@@ -37,7 +37,7 @@ class Offer(NamedTuple):
         return cls(np.zeros(count, bool), cost, charge, actions, features, networks.scratch())
 
 
-@kernel
+@inner_kernel
 def describe(offer: Offer, displacement: float) -> int:
     """List the actions. Returns their number."""
     count = 0
@@ -62,18 +62,18 @@ def describe(offer: Offer, displacement: float) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def greedy(offer: Offer, count: int, networks: Networks, agent: int) -> int:
     """The action, by its row, with the highest Q-value."""
     best, highest = 0, -np.inf
     for action in range(count if count > 1 else 0):
-        value = forward(networks, agent, offer.features[action], offer.scratch)[0]
+        value = propagate(networks, agent, offer.features[action], offer.scratch)
         if value > highest:
             best, highest = action, value
     return best
 
 
-@kernel
+@subroutine
 def _by_cost(offer: Offer, nodes: Ints) -> None:
     """Cost and charge, less their means, over the root of the sum of their variances."""
     cost = charge = variance = 0.0

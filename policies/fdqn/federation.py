@@ -1,6 +1,5 @@
 """Algorithm 2, and all else that the two learners have in common."""
 
-import hashlib
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
@@ -92,8 +91,3 @@ class Federated(Learner[S]):
         from policies.fdqn.trainer import training
 
         return training(self.agents, settings, rng)
-
-
-def fingerprint(*parts: object) -> np.ndarray:
-    """A digest of plain values, as an array that a model file can hold."""
-    return np.array(bytearray(hashlib.sha256(repr(parts).encode()).digest()))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.fdqn import equations
-from policies.fdqn.federation import Federated, fingerprint
+from policies.fdqn.federation import Federated
 from policies.fdqn.local import Round, play
 from policies.fdqn.replay import successors
 from policies.fdqn.settings import PaperSettings
 from policies.interface import Task
 from policies.learning.episodes import resample
-from policies.learning.modelfile import Arrays
+from policies.learning.modelfile import Arrays, fingerprint
 from policies.learning.network import Singles, forward
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.model.tables import UNLIMITED

@@ -8,10 +8,10 @@ from policies.fdqn.actions import CHARGE, COST, DECLINE, DISPLACEMENT, Offer, de
 from policies.fdqn.replay import ReplayBuffer, store
 from policies.learning.network import Networks, Singles
 from policies.pricing.market import Market, Rates
-from policies.pricing.pacing import quote
+from policies.pricing.rule import quote_turn
+from policies.pricing.traffic import Traffic, pay, show
 from scenarios.model import UNPLACED, Bools, Floats, Ints
-from scenarios.simulation.jit import kernel
-from scenarios.simulation.stepper import Stepper, reset, show, step
+from scenarios.simulation.jit import inner_kernel, outer_kernel
 
 _RELIEF = 8.0  # the reward for declining, per unit of displacement above 1
 
@@ -29,9 +29,9 @@ class Trajectory(NamedTuple):
         return cls(np.zeros(turns, bool), taken, best)
 
 
-@kernel
+@outer_kernel
 def rollout(
-    stepper: Stepper,
+    traffic: Traffic,
     market: Market,
     rates: Rates,
     priced: bool,
@@ -43,27 +43,15 @@ def rollout(
     trajectory: Trajectory,
 ) -> None:
     """Decide as many turns as `draws` has rows, each of four numbers in [0, 1)."""
-    books, clock = stepper.books, stepper.clock
-    reset(stepper)
     for turn in range(len(draws)):
-        row, displaces, node = clock.rows[turn], 0.0, int(UNPLACED)
-        show(stepper, turn, offer.fits, offer.cost)
-        if priced:
-            displaces = quote(
-                market,
-                rates,
-                row.gateway,
-                row.tier,
-                books.demand[turn],
-                row.duration,
-                books.room,
-                offer.charge,
-            )
+        dearest, node = show(traffic, turn, offer.fits, offer.cost), int(UNPLACED)
+        displaces = quote_turn(traffic, market, rates, turn, offer.charge) if priced else 0.0
+        agent = agent_of[traffic.books.gateway[turn]]
         # Exploring covers displacement too: a run may meet scarcity that the training requests do not have.
         made_up = priced and draws[turn, 0] < epsilon
         count = describe(offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces)
         if count:
-            taken = best = greedy(offer, count, networks, agent_of[row.gateway])
+            taken = best = greedy(offer, count, networks, agent)
             if draws[turn, 2] < epsilon:
                 taken = int(draws[turn, 3] * count)
             for feature in range(offer.features.shape[1]):
@@ -71,8 +59,8 @@ def rollout(
                 trajectory.best[turn, feature] = offer.features[best, feature]
             trajectory.decided[turn], node = True, offer.actions[taken]
             if made_up and node == UNPLACED:  # the request is served all the same
-                node = offer.actions[greedy(offer, count - 1, networks, agent_of[row.gateway])]
-        step(stepper, turn, node)
+                node = offer.actions[greedy(offer, count - 1, networks, agent)]
+        pay(traffic, turn, node, offer.cost, dearest)
 
 
 def rewards(trajectory: Trajectory) -> Floats:
@@ -83,7 +71,7 @@ def rewards(trajectory: Trajectory) -> Floats:
     return np.where(taken[:, DECLINE], _RELIEF * taken[:, DISPLACEMENT], -loss) * trajectory.decided
 
 
-@kernel
+@inner_kernel
 def remember(replay: ReplayBuffer, agent: Ints, taken: Singles, reward: Floats, following: Singles) -> None:
     """Store each transition in its own agent's memory."""
     for turn in range(len(agent)):

@@ -11,6 +11,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
+from policies.interface import Task
 from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
 from scenarios.files.text import sha256_of
@@ -58,6 +59,16 @@ def read(path: Path) -> tuple[Header, Arrays]:
         raise InputError(f"{path}: cannot read the model: {error}") from None
     except (SafetensorError, KeyError, TypeError, ValidationError) as error:
         raise InputError(f"{path}: not a whole fogbridge model file ({error})") from None
+
+
+def fingerprint(*parts: object) -> np.ndarray:
+    """A digest of plain values, as an array that a model file can hold."""
+    return np.array(bytearray(hashlib.sha256(repr(parts).encode()).digest()))
+
+
+def home_of(task: Task) -> np.ndarray:
+    """A digest of all that congestion prices depend on."""
+    return fingerprint(task.topology.digest, task.requests.digest, task.horizon)
 
 
 def history_arrays(history: History | None) -> Arrays:

@@ -6,13 +6,14 @@ more than one smaller request. This module holds the state that the two share.
 """
 
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from scenarios.model import Bools, Floats, Ints, Requests, Topology
 from scenarios.model.tables import RESOURCES
-from scenarios.simulation.jit import inner_kernel, kernel
+from scenarios.simulation.jit import inner_kernel, subroutine
 from scenarios.simulation.ledger import cost_matrix
 
 LEVELS, PER_DOUBLING, MEAN_LEVEL = 72, 4, 28  # size classes, in geometric steps around the mean
@@ -46,6 +47,8 @@ class Market(NamedTuple):
     base: Floats  # nodes x resources, in spreads per mean request
     quoted: Floats  # nodes x (resources + 1): weighted sums of each price, and the sum of the weights
     members: Bools  # pools x nodes; the first pools are the whole tiers
+    listed: np.ndarray  # pools x nodes: a pool's members come first
+    sizes: Ints  # per pool, how many they are
     confined: Bools  # gateways x tiers x pools: such a request can go nowhere but into the pool
     mixes: Floats  # mixes x resources: the weights by which a request's size is tried
     demand: Floats  # pools x mixes x (size classes, and last all of them) x (requests, volume)
@@ -60,11 +63,17 @@ class Market(NamedTuple):
         base, quoted = np.zeros((len(topology), count)), np.zeros((len(topology), count + 1))
         mixes = np.array([mix for mix in itertools.product(range(5), repeat=count) if sum(mix) == 4]) / 4
         demand = np.zeros((len(members), len(mixes), LEVELS + 1, 2))
-        market = cls(run, tiers, topology.capacity, base, quoted, members, confined, mixes, demand)
+        pools = members, np.argsort(~members, kind="stable").astype(np.uint32), members.sum(axis=1), confined
+        market = cls(run, tiers, topology.capacity, base, quoted, *pools, mixes, demand)
         _survey(
             market, requests.gateway, requests.tier, requests.demand(topology).T.copy(), requests.duration
         )
         return market
+
+    def opened(self, base: Floats) -> "Market":
+        """A copy of an unused market for one run, which starts from the given prices."""
+        own = {name: getattr(self, name).copy() for name in ("run", "quoted", "demand")}
+        return self._replace(base=base.copy(), **own)
 
     def learnt(self) -> Floats:
         """The mean prices of the run so far: a better `base` for the next one."""
@@ -85,21 +94,14 @@ def relative(prices: Floats, tiers: Bools) -> Floats:
     return prices
 
 
-@kernel
-def opened(market: Market, base: Floats) -> Market:
-    """A copy of an unused market for one run, which starts from the given prices."""
-    run, tiers, capacity, _, quoted, members, confined, mixes, demand = market
-    return Market(
-        run.copy(), tiers, capacity, base.copy(), quoted.copy(), members, confined, mixes, demand.copy()
-    )
-
-
-@inner_kernel
+@subroutine
 def record(market: Market, gateway: int, tier: int, demand: Floats, duration: float) -> None:
     """Add one request to the demand of every pool that it is confined to."""
     for mix in range(len(market.mixes)):
         size = mixed(market.mixes[mix], demand, market.tiers[tier].mean) * stay(market.run[0], duration)
-        level = int(min(max(np.log2(size + 1e-300) * PER_DOUBLING + MEAN_LEVEL, 0), LEVELS - 1))
+        # level = floor(PER_DOUBLING x log2(size)), which a float's exponent gives sooner than a logarithm
+        level = math.frexp(min(size, 1e9) ** PER_DOUBLING + 1e-300)[1] - 1
+        level = min(max(level + MEAN_LEVEL, 0), LEVELS - 1)
         for pool in range(len(market.members)):
             if market.confined[gateway, tier, pool]:
                 market.demand[pool, mix, level, 0] += 1
@@ -107,7 +109,7 @@ def record(market: Market, gateway: int, tier: int, demand: Floats, duration: fl
                 market.demand[pool, mix, LEVELS, 1] += size
 
 
-@inner_kernel
+@subroutine
 def mixed(weights: Floats, amounts: Floats, mean: Floats) -> float:
     """size = the sum over resources of weight x amount / the mean request's."""
     size = 0.0
@@ -116,13 +118,13 @@ def mixed(weights: Floats, amounts: Floats, mean: Floats) -> float:
     return size
 
 
-@inner_kernel
+@subroutine
 def stay(run: np.record, duration: float) -> float:
     """How long a request holds its room, against the mean."""
     return min(duration, run.span) / run.lease if run.turnover else 1.0
 
 
-@inner_kernel
+@subroutine
 def held(run: np.record, turns: float) -> float:
     """How many of that many requests in a row still hold their room after the last."""
     # held = (1 - exp(-turnover x turns)) / turnover
@@ -164,8 +166,13 @@ def _tiers(topology: Topology, requests: Requests) -> np.ndarray:
         # lump = E[size^2] / E[size], the mean size when weighted by size, where E[size] = 1
         tier["lump"] = max(((demand / mean[:, None]).mean(axis=0) ** 2).mean(), 1.0)
         some = own.take(np.arange(0, len(own), len(own) * len(topology) // _CELLS + 1))
-        cost = np.ma.array(cost_matrix(topology, some), mask=~topology.eligible[some.gateway, index])
-        spread, level = cost.std(axis=1).filled(0).mean(), cost.mean(axis=1).filled(0).mean()
+        cost, eligible = (
+            cost_matrix(topology, some)[:, nodes],
+            topology.eligible[some.gateway, index][:, nodes],
+        )
+        weights = eligible / np.maximum(eligible.sum(axis=1, keepdims=True), 1)
+        means = (weights * cost).sum(axis=1, keepdims=True)
+        spread, level = np.sqrt((weights * (cost - means) ** 2).sum(axis=1)).mean(), means.mean()
         tier["spread"] = max(spread, 1e-6 * level) or 1.0
     return tiers
 

@@ -3,7 +3,7 @@
 from policies.pricing.market import Market, Rates, held, record, stay
 from policies.pricing.rationing import displacement
 from scenarios.model import Floats
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import inner_kernel, subroutine
 
 
 @inner_kernel
@@ -32,14 +32,14 @@ def quote(
     return displaces
 
 
-@inner_kernel
+@subroutine
 def volume(market: Market, tier: int, resource: int, demand: Floats, duration: float) -> float:
     """What a request is charged per unit of a resource's price: stay x spread x demand / the mean demand."""
     typical = market.tiers[tier]
     return stay(market.run[0], duration) * typical.spread * demand[resource] / typical.mean[resource]
 
 
-@inner_kernel
+@subroutine
 def _pace(
     market: Market,
     rates: Rates,
@@ -54,25 +54,23 @@ def _pace(
     # The share of a node that would still be free now, if it filled evenly until the run's end.
     unfilled = 1 - held(run, run.turn) / held(run, run.turn + left + 1)
     weight = left / (run.turn + left + 1)
-    for node in range(len(charge)):
-        if market.members[tier, node]:
-            charge[node] = 0.0
-            market.quoted[node, -1] += weight
+    drift, nodes = rates.drift / typical.count, market.listed[tier]
+    for at in range(market.sizes[tier]):
+        charge[nodes[at]] = 0.0
+        market.quoted[nodes[at], len(demand)] += weight
     for resource in range(len(demand)):
-        units = volume(market, tier, resource, demand, duration)
-        for node in range(len(charge)):
-            if market.members[tier, node] and market.capacity[resource, node]:
-                # As shares of the node: the room that is free, one large request, and the room wanted.
-                capacity = market.capacity[resource, node]
-                free, lump = (
-                    room[resource, node] / capacity,
-                    min(typical.lump * typical.mean[resource] / capacity, 0.25),
-                )
-                wanted = unfilled + (1 - unfilled) * rates.headroom * lump
+        units, large = volume(market, tier, resource, demand, duration), typical.lump * typical.mean[resource]
+        for at in range(market.sizes[tier]):
+            node = nodes[at]
+            capacity = market.capacity[resource, node]
+            if capacity:
+                # The room that is free, one large request, and the room wanted.
+                free, lump = room[resource, node], min(large, 0.25 * capacity)
+                wanted = unfilled * capacity + (1 - unfilled) * rates.headroom * lump
                 # error = (wanted - free) / the mean of the two, which `lump` keeps from zero
                 error = 2 * (wanted - free) / (wanted + free + 2 * lump)
                 # The integral term: base += drift x error / the requests of the run.
-                base = max(market.base[node, resource] + rates.drift * error / typical.count, 0.0)
+                base = max(market.base[node, resource] + drift * error, 0.0)
                 # The proportional term: price = base + gain x error.
                 price = max(base + rates.gain * error, 0.0)
                 market.base[node, resource] = base

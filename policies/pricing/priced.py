@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from milp.bounds.prices import Prices, capacity_prices
 from policies.interface import Task
+from policies.pricing.shifts import Shifts
 from policies.rules.scores import least
 from scenarios.files.validation import Block, validated
 from scenarios.model import UNPLACED, Floats, Requests
@@ -52,10 +53,10 @@ class Priced:
         )  # the node, end and demand of each lease that may still run
         self._prices: Prices | None = None
         self._turn = self._next_solve = 0
-        self._began = math.nan
+        self._began, self._shifts = math.nan, Shifts(task)
 
     def place(self, request: Request, nodes: Nodes) -> int | None:
-        if self._turn == self._next_solve:
+        if self._shifts.changed(request.gateway_index) or self._turn == self._next_solve:
             with self._threads.limit(limits=1, user_api="blas"):  # so that sums repeat to the last bit
                 self._solve(request, nodes)
         self._turn += 1
@@ -78,7 +79,7 @@ class Priced:
         self._absorb(now)
         if self._turn >= self._expected:  # the run is longer than expected, so expect half as much again
             self._expected = self._turn + max(self._turn // 2, 10)
-        sample, ahead = self._sample(), float(self._expected - self._turn)
+        sample, ahead = self._shifts.moved(self._sample(), self._rng), float(self._expected - self._turn)
 
         # Seconds between arrivals, and from them the horizon in requests and in seconds.
         interval = (self._training_time + now - self._began) / max(len(self._known), 1)

@@ -4,12 +4,12 @@ import numpy as np
 
 from policies.pricing.market import LEVELS, MEAN_LEVEL, PER_DOUBLING, Market, Rates, held, mixed, stay
 from scenarios.model import Floats
-from scenarios.simulation.jit import inner_kernel
+from scenarios.simulation.jit import subroutine
 
 _BELIEVED = 1.5  # the greatest overload believed of a guessed horizon while the nodes are still empty
 
 
-@inner_kernel
+@subroutine
 def displacement(
     market: Market,
     rates: Rates,
@@ -35,10 +35,9 @@ def displacement(
             least_free = np.inf
             for resource in range(len(demand)):
                 whole = free = 0.0
-                for node in range(room.shape[1]):
-                    if market.members[pool, node]:
-                        whole += market.capacity[resource, node]
-                        free += room[resource, node]
+                for at in range(market.sizes[pool]):
+                    whole += market.capacity[resource, market.listed[pool, at]]
+                    free += room[resource, market.listed[pool, at]]
                 # supply = free + released x the room in use - this request
                 supply[resource] = free + released * (whole - free) - demand[resource]
                 least_free = min(least_free, free / whole) if whole else least_free
@@ -50,7 +49,7 @@ def displacement(
     return greatest
 
 
-@inner_kernel
+@subroutine
 def _largest_size(
     mixes: Floats, demand: Floats, coming: float, supplies: Floats, mean: Floats, spared: float
 ) -> tuple[int, float]:

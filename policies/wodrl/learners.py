@@ -12,11 +12,10 @@ from policies.wodrl import released
 from policies.wodrl.evaluation import Evaluator, Setting
 from policies.wodrl.offloading import Offloading
 from policies.wodrl.pricing import Pricing
-from policies.wodrl.problem import Problem
+from policies.wodrl.problem import Problem, other_tiers
 from policies.wodrl.settings import TableSettings, WhaleSettings
 from policies.wodrl.tables import Schedule, estimate, new_tables
 from policies.wodrl.whales import Population
-from scenarios.episode import Episode
 from scenarios.model import UNPLACED, Floats
 from scenarios.request import Request
 from scenarios.view import Nodes
@@ -39,7 +38,7 @@ class _Tabular(Learner[S]):
         self.whale: Floats = np.zeros(problem.dimensions)
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
-        if self._released(task):
+        if task.objective.timed and released.problem(task, self._layout, self.whale):
             raise self._cannot_train()
         return self._round(task, index)
 
@@ -51,16 +50,14 @@ class _Tabular(Learner[S]):
         self._evaluator = None
 
     def misfit(self, task: Task) -> str | None:
-        return self._problem(task).misfit(self._layout)
+        problem = self._problem(task)
+        return problem.misfit(self._layout) or other_tiers(self.whale, problem.dimensions)
 
     def begin(self, task: Task) -> None:
-        problem, table = self._problem(task), estimate(self.tables)
-        self._place = problem.placer(table, self.whale)
-        # A decision on the side compiles the kernel now, so that it does not count as thinking time.
-        count = task.topology.station_count
-        idle = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
-        first = Episode(task.topology, task.requests.take(np.arange(1))).observe(lambda: idle)
-        problem.placer(table, self.whale)(*first)
+        problem = self._problem(task)
+        self._place = problem.placer(
+            problem.carried_over(task, estimate(self.tables), self._layout), self.whale
+        )
 
     def place(self, request: Request, nodes: Nodes) -> int | None:
         node = self._place(request, nodes)
@@ -69,11 +66,8 @@ class _Tabular(Learner[S]):
     def _setting(self, task: Task) -> Setting:
         return Setting(task, Offloading, belief_of(task)) if task.objective.timed else Setting(task, Pricing)
 
-    def _released(self, task: Task) -> bool:
-        return task.objective.timed and len(self.whale) == released.DIMENSIONS
-
     def _problem(self, task: Task) -> Problem | released.Auction:
-        return released.Auction(task) if self._released(task) else self._setting(task).problem()
+        return released.problem(task, self._layout, self.whale) or self._setting(task).problem()
 
     def _round(self, task: Task, index: int) -> dict[str, float]:
         self._learn_tables(task, index, self.rounds)

@@ -12,7 +12,7 @@ from policies.learning.outlook import Outlook
 from policies.learning.placing import Placer, placer
 from policies.learning.plays import play, try_out
 from policies.learning.trials import Trials
-from policies.wodrl.problem import Learning, Plays, Problem
+from policies.wodrl.problem import Plays, Problem
 from policies.wodrl.sarsa import learn_expected
 from policies.wodrl.tables import ACTION, Schedule, estimate, update
 from scenarios.model import Floats, Ints, Requests, Topology
@@ -66,7 +66,7 @@ class Offloading(Problem):
     def _critic(self, table: Floats, whale: Floats) -> Critic:
         return Critic.of(len(self.layout), _REACH * whale[:KNOBS], (table * (1 + whale[-1]), self.layout))
 
-    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
+    def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
         stepper, outlook = Stepper.of(self._topology, requests, timed=True), self._outlook()
         plays, trials = (
             Plays(np.empty((len(whales), len(requests)), np.int64), np.empty(len(whales))),

@@ -4,64 +4,97 @@ A step's reward is minus the cost and the congestion charge of the node taken. T
 node's CPU and memory, and so learns what a unit of each is worth. A run's prices open at those values.
 """
 
-import zlib
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
+from policies.interface import Task
+from policies.learning.modelfile import home_of
 from policies.learning.placing import Placer
-from policies.pricing.market import Market, Rates, opened, relative
-from policies.pricing.paced import choose, placer
+from policies.pricing.live import LivePrices
+from policies.pricing.market import Market, Rates, relative
 from policies.pricing.pacing import volume
-from policies.wodrl.problem import Learning, Plays, Problem
-from policies.wodrl.tables import ACTION, Schedule, explore, update
-from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
+from policies.pricing.rule import Pass, choose, opening_prices, play
+from policies.pricing.traffic import Traffic, pay, show
+from policies.wodrl.problem import Plays, Problem
+from policies.wodrl.tables import ACTION, Schedule, estimate, explore, update
+from scenarios.model import UNPLACED, Bools, Floats, Ints, Objective, Requests, Topology
 from scenarios.model.tables import TIERS
-from scenarios.simulation.jit import inner_kernel, kernel
-from scenarios.simulation.stepper import Stepper, reset, show, step
+from scenarios.simulation.jit import outer_kernel, subroutine
 
-_RATES = 4  # a whale scales this many `Rates`, and then each tier's price of each resource
+_RATES = len(Rates())  # a whale scales the `Rates`, and then each tier's price of each resource
 _LEARNT = 2  # an action reads two cells: CPU and memory. The price of GPUs opens at 0
+
+
+def settled_table(task: Task) -> Floats:
+    """The table under which prices open where those of `paced` do."""
+    return -opening_prices(task)[:, :_LEARNT].ravel()
 
 
 class Pricing(Problem):
     work, overhead, practice = 4e6, 100, 3
+    watchful: ClassVar[bool] = True
 
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
-        self._topology, self._market = topology, Market.of(topology, expected, horizon)
-        self.cells, self.dimensions = (
-            _LEARNT * len(topology),
-            _RATES + _LEARNT * int(max(len(TIERS), topology.tier.max() + 1)),
-        )
-        self.layout = np.c_[topology.tier, [zlib.crc32(name.encode()) for name in topology.names]]
+        self._task = Task(topology, expected, Objective("cost"), 0, horizon)
+        self.cells = _LEARNT * len(topology)
+        self.dimensions = _RATES + _LEARNT * int(max(len(TIERS), topology.tier.max() + 1))
 
-    def misfit(self, layout: Ints) -> str | None:
-        if len(layout) != len(self.layout):
-            return f"it holds prices for {len(layout)} nodes, not {len(self.layout)}"
-        for node in np.flatnonzero((layout != self.layout).any(axis=1)):
-            name = self._topology.names[node]
-            return f"it holds a price for each node, and had another name or tier in the place of {name}"
-        return None
+    @cached_property
+    def layout(self) -> Ints:  # type: ignore[override]
+        return home_of(self._task)
+
+    def carried_over(self, task: Task, table: Floats, layout: Ints) -> Floats:
+        """Prices belong to the nodes and the demand for which they were found."""
+        return table if np.array_equal(layout, self.layout) else settled_table(task)
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
-        (prices,), (rates,) = self._decode(table, whale[None])
-        return placer(opened(self._market, prices), rates)
+        return LivePrices(self._task, *self._decode(table, whale), self.watchful).place
 
-    def _decode(self, table: Floats, whales: Floats) -> tuple[Floats, Floats]:
-        """Per whale, the opening prices (nodes x resources) and the rates at which they adapt."""
-        prices = relative(-table.reshape(-1, _LEARNT), self._topology.members)
-        scales = 2.0 ** whales[:, _RATES:].reshape(len(whales), -1, _LEARNT)
-        rates = np.array(Rates()[:_RATES]) * 8.0 ** whales[:, :_RATES]
-        opening = np.zeros((len(whales), *self._topology.capacity.T.shape))
-        opening[..., :_LEARNT] = prices * scales[:, self._topology.tier]
-        return opening, rates
+    def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
+        played = [each.traffic for each in self._played(requests, table, whales)]
+        return Plays(
+            np.array([each.books.plan for each in played]), np.array([each.paid.sum() for each in played])
+        )
 
-    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays:
-        stepper = Stepper.of(self._topology, requests, timed=False)
-        prices, rates = self._decode(table, whales)
-        return Plays(*_run(stepper, self._market, prices, rates, *learning))
+    def learn_from(
+        self, requests: Requests, tables: Floats, schedule: Schedule, rng: np.random.Generator
+    ) -> None:
+        base, rates = self._decode(estimate(tables), np.zeros(self.dimensions))
+        draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
+        traffic, market = Traffic.of(self._task.topology, requests), self._market.opened(base)
+        fits, cost, charge = np.empty(len(base), bool), np.zeros(len(base)), np.zeros(len(base))
+        _practise(
+            traffic,
+            market,
+            rates,
+            tables,
+            schedule,
+            draws,
+            fits,
+            cost,
+            charge,
+            np.zeros(len(base) + 1, ACTION),
+        )
+
+    @cached_property
+    def _market(self) -> Market:
+        return Market.of(self._task.topology, self._task.requests, self._task.horizon)
+
+    def _played(self, requests: Requests, table: Floats, whales: Floats) -> list[Pass]:
+        unused = Pass(Traffic.of(self._task.topology, requests), self._market)
+        return [play(unused, *self._decode(table, whale)) for whale in whales]
+
+    def _decode(self, table: Floats, whale: Floats) -> tuple[Floats, Rates]:
+        """The opening prices (nodes x resources), and the rates at which they adapt."""
+        topology = self._task.topology
+        base, scales = np.zeros(topology.capacity.T.shape), 2.0 ** whale[_RATES:].reshape(-1, _LEARNT)
+        base[:, :_LEARNT] = relative(-table.reshape(-1, _LEARNT), topology.members) * scales[topology.tier]
+        return base, Rates(*(np.array(Rates()) * 8.0 ** whale[:_RATES]).tolist())
 
 
-@inner_kernel
+@subroutine
 def _learn(
     tables: Floats,
     schedule: Schedule,
@@ -100,54 +133,33 @@ def _learn(
     return -charge[chosen] / size
 
 
-@kernel(nogil=True)
-def _run(
-    stepper: Stepper,
-    unused: Market,
-    prices: Floats,
-    rates: Floats,
+@outer_kernel
+def _practise(
+    traffic: Traffic,
+    market: Market,
+    rates: Rates,
     tables: Floats,
     schedule: Schedule,
     draws: Floats,
-) -> tuple[Ints, Floats]:
-    """Each whale's plan and total cost. With `draws` it explores, and `tables` learn.
-
-    A request that is not admitted counts at its dearest node, so that turning it away never saves anything.
-    """
-    rows, books, count = stepper.clock.rows, stepper.books, prices.shape[1]
-    plans, totals = np.empty((len(rates), len(rows)), np.int64), np.zeros(len(rates))
-    fits, cost, charge = np.empty(count, np.bool_), np.empty(count), np.zeros(count)
-    actions, reward = np.zeros(count + 1, ACTION), 0.0
-    for whale in range(len(rates)):
-        market = opened(unused, prices[whale])
-        reset(stepper)
-        for turn, row in enumerate(rows):
-            show(stepper, turn, fits, cost)
-            demand = books.demand[turn]
-            node = choose(
-                market,
-                rates[whale],
-                (row.gateway, row.tier, demand, row.duration),
-                books.room,
-                fits,
-                cost,
-                charge,
+    fits: Bools,
+    cost: Floats,
+    charge: Floats,
+    actions: np.ndarray,
+) -> None:
+    """Play an episode with exploration, and let `tables` learn from each step."""
+    reward = 0.0
+    for turn in range(len(draws)):
+        dearest = show(traffic, turn, fits, cost)
+        node = choose(traffic, market, rates, turn, fits, cost, charge)
+        if node != UNPLACED:
+            node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
+            tier, demand, duration = (
+                traffic.books.tier[turn],
+                traffic.books.demand[turn],
+                traffic.duration[turn],
             )
-            if len(draws) and node != UNPLACED:
-                node = explore(fits, draws[turn, 1]) if draws[turn, 0] < schedule.exploration else node
-                volumes = (
-                    volume(market, row.tier, 0, demand, row.duration),
-                    volume(market, row.tier, 1, demand, row.duration),
-                )
-                reward = _learn(
-                    tables, schedule, draws[turn, 2], volumes, fits, cost, charge, node, actions, reward
-                )
-            plans[whale, turn] = step(stepper, turn, node)
-            if plans[whale, turn] != UNPLACED:
-                totals[whale] += cost[node]
-            else:
-                dearest = 0.0
-                for other, eligible in enumerate(books.eligible[row.gateway, row.tier]):
-                    dearest = max(dearest, cost[other] * eligible)
-                totals[whale] += dearest
-    return plans, totals
+            volumes = volume(market, tier, 0, demand, duration), volume(market, tier, 1, demand, duration)
+            reward = _learn(
+                tables, schedule, draws[turn, 2], volumes, fits, cost, charge, node, actions, reward
+            )
+        pay(traffic, turn, node, cost, dearest)

@@ -5,12 +5,10 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from policies.interface import Task
 from policies.learning.placing import Placer
-from policies.wodrl.tables import Schedule, estimate, new_tables
+from policies.wodrl.tables import Schedule
 from scenarios.model import Floats, Ints, Requests, Topology
-
-Learning = tuple[Floats, Schedule, Floats]
-"""The tables that learn, how, and three uniform draws per request. With no draws nothing is learnt."""
 
 
 class Plays(NamedTuple):
@@ -38,26 +36,29 @@ class Problem(ABC):
         """The same problem, with an estimate of the `slowdown` that it is not shown."""
         return self
 
-    @abstractmethod
     def misfit(self, layout: Ints) -> str | None:
         """Why a table that was learnt under `layout` is of no use here, if it is not."""
+        return None
+
+    def carried_over(self, task: Task, table: Floats, layout: Ints) -> Floats:
+        """What to act on here, of a table that was learnt under `layout`."""
+        return table
 
     @abstractmethod
     def placer(self, table: Floats, whale: Floats) -> Placer:
-        """The policy for one real run. It decides with the same kernel as `play`."""
+        """The policy for one real run. With steady demand it decides as `play` does."""
 
+    @abstractmethod
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
-        """Play the requests once for each whale, all in one compiled call."""
-        return self._run(
-            requests, table, whales, (new_tables(0, 0), Schedule(0.0, 0.0, 0.0), np.empty((0, 3)))
-        )
+        """Play the requests once for each whale."""
 
+    @abstractmethod
     def learn_from(
         self, requests: Requests, tables: Floats, schedule: Schedule, rng: np.random.Generator
     ) -> None:
-        """Play the requests by the tables as they are now, and update them after each step."""
-        draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
-        self._run(requests, estimate(tables), np.zeros((1, self.dimensions)), (tables, schedule, draws))
+        """Play the requests by the tables as they are now, and update them."""
 
-    @abstractmethod
-    def _run(self, requests: Requests, table: Floats, whales: Floats, learning: Learning) -> Plays: ...
+
+def other_tiers(whale: Floats, dimensions: int) -> str | None:
+    """Why a whale is of no use to a problem of so many `dimensions`, if it is not."""
+    return None if len(whale) == dimensions else "it has weights for each tier, and the tiers differ"

@@ -1,21 +1,53 @@
-"""Runs the `response_time` models of version 0.1.0: each node that fits bids, and the lowest bid wins."""
+"""Runs the models of version 0.1.0 as they ran then."""
+
+import zlib
 
 import numpy as np
 
 from policies.interface import Task
 from policies.learning.placing import Placer
+from policies.wodrl.pricing import Pricing
 from scenarios.model import UNPLACED, Floats, Ints
 from scenarios.request import Request
 from scenarios.view import Nodes
 
-DIMENSIONS = 6
-"""The length of such a model's whale."""
-
+_BIDS = 6  # the length of a whale on `response_time`
 _SPEEDS, _PER_HALVING = 24, 2  # speed classes, in geometric steps down from the tier's fastest node
 _LEVELS = 12  # backlogs at which a class's values are held; those between them are interpolated
 
 
+def problem(task: Task, layout: Ints, whale: Floats) -> "FixedPrices | Auction | None":
+    """What runs a model, if its shape says that it is of that version."""
+    if task.objective.timed:
+        return Auction(task) if len(whale) == _BIDS else None
+    return FixedPrices(task.topology, task.requests, task.horizon) if layout.ndim == 2 else None
+
+
+class FixedPrices(Pricing):
+    """On `cost`, prices open at the table's on any nodes of the same names, and are never settled anew."""
+
+    watchful = False
+
+    def misfit(self, layout: Ints) -> str | None:
+        names, tiers = self._task.topology.names, self._task.topology.tier
+        if len(layout) != len(names):
+            return f"it holds prices for {len(layout)} nodes, not {len(names)}"
+        here = np.c_[tiers, [zlib.crc32(name.encode()) for name in names]]
+        for node in np.flatnonzero((layout != here).any(axis=1)):
+            return (
+                f"it holds a price for each node, and had another name or tier in the place of {names[node]}"
+            )
+        return None
+
+    def carried_over(self, task: Task, table: Floats, layout: Ints) -> Floats:
+        return table
+
+
 class Auction:
+    """On `response_time`, each node that fits bids, and the lowest bid wins."""
+
+    dimensions = _BIDS
+
     def __init__(self, task: Task) -> None:
         topology, expected = task.topology, task.requests
         self._topology = topology
@@ -34,6 +66,9 @@ class Auction:
             speed = f"{1 / self._slowness[node]:.0%} of the tier's best speed"
             return f"it was trained on no node like {name}: in the {tier} tier, with {speed}"
         return None
+
+    def carried_over(self, task: Task, table: Floats, layout: Ints) -> Floats:
+        return table
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
         (travel, crowd, queue), (wait, future, tilt) = 4.0 ** whale[:3], whale[3:]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policies.pricing.market import Market, Rates, opened
+from policies.pricing.market import Market, Rates
 from policies.pricing.pacing import quote
 from policies.rules.scores import cheapest, least
 from tests.helpers import build, play
@@ -20,7 +20,7 @@ class Quoted:
 
     def __init__(self, scenario, horizon=None):
         unused = Market.of(scenario.topology, scenario.training_requests, horizon)
-        self.market, self.displacements, self.charges = opened(unused, unused.base), [], []
+        self.market, self.displacements, self.charges = unused.opened(unused.base), [], []
         self.booking = play(scenario, self.place).booking
 
     def place(self, request, nodes):

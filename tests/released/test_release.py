@@ -61,10 +61,18 @@ def test_a_response_time_model_says_why_it_cannot_train_further(policy, here, ca
     assert "model of version 0.1.0" in capsys.readouterr().err
 
 
-def test_a_response_time_table_is_refused_on_a_kind_of_node_that_it_never_met():
-    other = api.load(RELEASE / "response.yaml", settings={"nodes.speeds": [1, 8]})
-    with pytest.raises(InputError, match="no node like edge-1: in the edge tier, with 12%"):
-        api.run(other, api.train(other, "wodrl", RELEASE / "models" / "response-wodrl.safetensors"), "builtin")
+@pytest.mark.parametrize(
+    ("name", "change", "reason"),
+    [
+        ("response", {"nodes.speeds": [1, 8]}, "no node like edge-1: in the edge tier, with 12%"),
+        ("cost", {"nodes.edge": 1}, "prices for 6 nodes, not 4"),
+        ("cost", {"nodes.edge": 2, "nodes.medium": 3}, "another name or tier in the place of medium-3"),
+    ],
+)
+def test_a_table_is_refused_on_nodes_that_it_never_met(name, change, reason):
+    other = api.load(RELEASE / f"{name}.yaml", settings=change)
+    with pytest.raises(InputError, match=reason):
+        api.run(other, api.train(other, "wodrl", RELEASE / "models" / f"{name}-wodrl.safetensors"), "builtin")
 
 
 def test_a_scenario_with_a_retired_setting_still_trains(here, capsys):

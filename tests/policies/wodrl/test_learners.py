@@ -6,9 +6,10 @@ import pytest
 
 from benchmarks.families import family
 from policies.interface import Task
+from policies.pricing.paced import Paced
 from policies.rules import scores as rules
+from policies.tuned import Tuned
 from policies.wodrl import WODRL, DoubleQ, ExpectedSarsa
-from scenarios.errors import InputError
 from scenarios.loading import from_document
 from scenarios.simulation.ledger import Outcome
 from tests.helpers import play, random_document, random_scenario
@@ -161,18 +162,14 @@ def test_odd_scenarios_train_to_finite_numbers_and_lawful_answers(objective, siz
     assert booking.admitted == play(scenario, rules.cheapest).booking.admitted
 
 
-@pytest.mark.parametrize(
-    ("objective", "change", "reason"),
-    [
-        ("cost", lambda _: random_scenario(0, nodes=4).topology, "prices for 6 nodes, not 4"),
-        ("cost", lambda old: replace(old, names=old.names[::-1]), "another name or tier in the place of n5"),
-    ],
-)
-def test_a_model_that_does_not_fit_is_refused_with_the_reason(objective, change, reason):
-    scenario = busy(objective)
-    learner = trained(DoubleQ, scenario, **BRIEF)
-    with pytest.raises(InputError, match=reason):
-        learner.start(replace(Task.of(scenario), topology=change(scenario.topology)))
+@pytest.mark.parametrize("kind", [WODRL, DoubleQ, Tuned])
+def test_a_cost_model_finds_new_prices_on_another_seed_and_other_nodes(kind, tmp_path):
+    settings = {"rounds": 2} if kind is Tuned else BRIEF
+    trained(kind, family("hot", 2000, seed=1), **settings).save(tmp_path / "model")
+    (learner := kind()).load(tmp_path / "model")
+    for overrides in ({}, {"nodes.edge": 9}):
+        other = family("hot", 2000, seed=2, overrides=overrides)
+        assert run(other, learner).booking.cost < 1.01 * run(other, Paced()).booking.cost
 
 
 def test_a_response_time_model_serves_more_nodes_of_the_same_kinds():

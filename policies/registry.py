@@ -1,7 +1,7 @@
 """Policies by name. Each is imported only when it is asked for, so that a rule never waits for torch."""
 
 import functools
-import importlib
+import importlib.util
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -38,6 +38,7 @@ BUILT_IN = {
     "tabu": "planners.searches:Tabu",
     "optimal": "planners.optimal:optimal",
 }
+NO_TORCH = "torch is not installed. Run `pip install torch`; docs/install.md says how to get its CPU build"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class _Function:
 @dataclass(frozen=True)
 class _PlanningFunction:
     plan: Callable[..., Any]
+
+
+def has_torch() -> bool:
+    return importlib.util.find_spec("torch") is not None
 
 
 def target_of(name: str) -> str | None:

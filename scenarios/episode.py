@@ -5,6 +5,8 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from scenarios.errors import PolicyError
 from scenarios.model import UNPLACED, Requests, Topology
 from scenarios.request import Request, Result, in_order
@@ -14,6 +16,7 @@ from scenarios.view import Nodes, Views
 
 Place = Callable[[Request, Nodes], Any]
 Finished = Callable[[Request, Result], Any]
+_TRUTHS = bool, np.bool_  # they pass for integers, the second on older NumPy
 
 
 class Episode:
@@ -76,7 +79,7 @@ def node_of(answer: Any, node_count: int, request: object) -> int:
     if answer is None:
         return UNPLACED
     try:
-        if 0 <= (node := operator.index(answer)) < node_count and not isinstance(answer, bool):
+        if not isinstance(answer, _TRUTHS) and 0 <= (node := operator.index(answer)) < node_count:
             return node
     except TypeError:
         pass

@@ -1,9 +1,10 @@
-"""Skips the tests whose JDK, Gradle or iFogSim is absent, and says so in the run's last lines.
+"""Skips the tests whose JDK, Gradle, iFogSim or torch is absent, and says so in the run's last lines.
 
 A test marked `ifogsim` gets the user's real copy through IFOGSIM_HOME. Every other test finds none, and so
 behaves the same on every machine.
 """
 
+import importlib.util
 import os
 import shutil
 from collections import Counter, defaultdict
@@ -12,10 +13,13 @@ import pytest
 
 from bridge.jvm.jdk import find_jdk
 from bridge.runs.engines import require_ifogsim
+from policies.registry import NO_TORCH
 from scenarios.errors import InputError, RunError
 
 NEEDS = {"jvm": ("jvm",), "gradle": ("jvm", "gradle"), "ifogsim": ("jvm", "ifogsim")}
 TITLES = {"jvm": "a real JVM", "gradle": "Gradle", "ifogsim": "real iFogSim"}
+NOT_EVERYWHERE = ("torch", "stable_baselines3", "sb3_contrib")  # an Intel Mac may have none of them
+ABSENT = [name for name in NOT_EVERYWHERE if not importlib.util.find_spec(name)]
 
 
 def pytest_configure(config):
@@ -26,6 +30,18 @@ def pytest_configure(config):
 def find_gradle():
     if not shutil.which("gradle"):
         raise RunError("Gradle is not on PATH")
+
+
+def skip_for_want_of_a_package(report):
+    """Many tests train `fdqn` along the way, so they are known by how they fail."""
+    for name in ABSENT if report.failed else ():
+        said = report.longreprtext + report.capstderr
+        if f"No module named '{name}'" in said or (name == "torch" and NO_TORCH in said):
+            report.outcome, report.longrepr = (
+                "skipped",
+                (report.fspath, 0, f"Skipped: {name} is not installed"),
+            )
+    return report
 
 
 class Requirements:
@@ -54,6 +70,14 @@ class Requirements:
         os.environ.pop("IFOGSIM_HOME", None)
         if item.get_closest_marker("ifogsim") and "ifogsim" in self.found:
             os.environ["IFOGSIM_HOME"] = str(self.found["ifogsim"].home)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self):
+        return skip_for_want_of_a_package((yield))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self):
+        return skip_for_want_of_a_package((yield))
 
     def pytest_runtest_logreport(self, report):
         for marker in (marker for key, marker in report.user_properties if key == "needs"):

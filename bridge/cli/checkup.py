@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from bridge.jvm.ifogsim import find_ifogsim
 from bridge.jvm.jdk import find_jdk, py4j_jar
 from bridge.runs.engines import open_engine, require_ifogsim
+from policies.registry import NO_TORCH, has_torch
 from scenarios.errors import InputError, RunError
 from scenarios.files.cache import cache_dir
 
@@ -28,7 +29,8 @@ def findings() -> Iterator[Finding]:
     yield Finding("ok", "Python", f"{platform.python_version()} at {sys.executable}")
     yield _check("cache", _cache, "broken")
     yield _check("solver", lambda: _packages("", "pulp", "highspy"), "broken")
-    yield _check("learners", lambda: _packages("", "torch", "numba"), "broken")
+    yield _check("compiler", lambda: _packages("", "numba"), "broken")
+    yield _check("training fdqn", _torch, "missing")
     yield _check("RL extra", lambda: _packages("[rl]", "gymnasium", "pettingzoo"), "missing")
     yield _check("Dask extra", lambda: _packages("[dask]", "distributed"), "missing")
     # Without iFogSim the builtin engine is the default, and nothing of Java is needed.
@@ -60,6 +62,12 @@ def _packages(extra: str, *names: str) -> str:
         return ", ".join(f"{name} {metadata.version(name)}" for name in names)
     except metadata.PackageNotFoundError as error:
         raise RunError(f'no {error.name}. Run `pip install ".{extra}"` in fogbridge\'s folder') from None
+
+
+def _torch() -> str:
+    if not has_torch():
+        raise RunError(NO_TORCH)
+    return _packages("", "torch")
 
 
 def _lacks_ifogsim() -> bool:

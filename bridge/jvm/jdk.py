@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from scenarios.errors import RunError
@@ -60,9 +59,13 @@ def environment() -> dict[str, str]:
 
 def py4j_jar() -> Path:
     """The Java half of the installed Py4J, so that the two always match."""
-    recorded = [Path(file.locate()) for file in metadata.files("py4j") or () if file.suffix == ".jar"]
-    usual = Path(sys.prefix, "share", "py4j", f"py4j{metadata.version('py4j')}.jar")
-    for jar in [*recorded, usual]:
+    from importlib import metadata  # which `--help` should not wait for
+
+    py4j = metadata.distribution("py4j")
+    name = f"share/py4j/py4j{py4j.version}.jar"
+    recorded = [str(file) for file in py4j.files or () if file.suffix == ".jar"]
+    # `pip install --target` puts it beside the package, and records a place where it is not.
+    for jar in [*(Path(str(py4j.locate_file(file))) for file in (name, *recorded)), Path(sys.prefix, name)]:
         if jar.is_file():
             return jar.resolve()
-    raise RunError(f"Py4J's jar is not at {usual}. Run `pip install --force-reinstall py4j`")
+    raise RunError(f"Py4J's jar is not at {jar}. Run `pip install --force-reinstall py4j`")

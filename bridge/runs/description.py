@@ -52,6 +52,7 @@ class Experiment:
     settings: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
     """By policy, each set of settings that it has at some point, if there may be more than one."""
     gateway: bool = False  # the engine is a `gradle run` that the user starts
+    notes: Sequence[str] = ()  # on how it was set up; its scenarios have their own
 
     @property
     def seeds(self) -> int:

@@ -14,7 +14,7 @@ from bridge.runs.snapshot import Snapshot
 from policies.interface import Task
 from policies.learning import modelfile
 from policies.learning.learner import Learner
-from policies.registry import make_policy, refuse_settings
+from policies.registry import NO_TORCH, make_policy, refuse_settings
 from scenarios.episode import blame
 from scenarios.errors import InputError, RunError
 from scenarios.model import Scenario
@@ -138,4 +138,6 @@ def call(policy: Any, method: str, argument: Any) -> Any:
     except (Exception, SystemExit) as error:
         if isinstance(error, OSError) and isinstance(policy, Learner):
             raise
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch" and isinstance(policy, Learner):
+            raise RunError(f"{policy.name} cannot {method}, since {NO_TORCH}") from None
         raise blame(error, f"in {method}") from error

@@ -7,16 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bridge.programs.program import Program, ProgramSource, is_program
-from bridge.runs.choice import ORIGINAL, Choice, Models, choices_of
+from bridge.runs.choice import Choice, Models, choices_of
 from bridge.runs.description import Chart, Command, Experiment, Point, Subject
 from bridge.runs.spelling import Speller
 from bridge.studies.plan import Plan
+from bridge.studies.usual import usual_policies
 from scenarios.errors import InputError
 from scenarios.loading import Overrides, ScenarioSource
-from scenarios.model import UNPLACED, Scenario
+from scenarios.model import Scenario
 from scenarios.model.history import NOTHING
 
 Source = Scenario | str | Path | Mapping[str, Any]
@@ -36,10 +35,11 @@ def on_seeds(
     """Policies on one scenario, with seeds counting up from its own."""
     if seeds < 1:
         raise InputError(f"seeds: expected 1 or more, not {seeds}")
+    notes: list[str] = []
     if isinstance(scenario, Scenario):
         if settings or seeds > 1:
             raise InputError(LOADED)
-        choices = choices_of(policies or _usual(scenario), models)
+        choices = choices_of(policies or usual_policies(scenario, notes, models), models)
         scenarios = [
             replace(scenario, settings=Speller(choices, Path()).block(scenario.settings, scenario.name))
         ]
@@ -47,7 +47,7 @@ def on_seeds(
         source = _source(scenario, settings)
         if command == "train" and isinstance(source, ProgramSource):
             raise InputError(f"{scenario}: a learner trains on a program in `run`, which saves its model too")
-        choices = choices_of(policies or _usual(source.load(settings)), models)
+        choices = choices_of(policies or usual_policies(source.load(settings), notes, models), models)
         drawer = _Drawer(source, choices)
         overrides = drawer.speller.overrides(settings, _SET, own=True)
         scenarios = [drawer.draw(overrides, replicate) for replicate in range(seeds)]
@@ -55,9 +55,8 @@ def on_seeds(
         Point(functools.partial(scenarios.__getitem__, index), list(choices), index) for index in range(seeds)
     ]
     first = scenarios[0]
-    return Experiment(
-        command, f"{first.name} seed {first.seed}: {', '.join(choices)}", choices, points, first
-    )
+    title = f"{first.name} seed {first.seed}: {', '.join(choices)}"
+    return Experiment(command, title, choices, points, first, notes=notes)
 
 
 def on_grid(
@@ -70,7 +69,8 @@ def on_grid(
     leading = next(iter(plan.sweeps.values()))
     grids = {name: each.points(f"sweep {name}") for name, each in plan.sweeps.items()}
     opening = _in_turn(plan.set, leading.set, settings, next(iter(grids.values()))[0].settings)
-    usual = functools.cache(lambda: _usual(source.load(opening)))
+    notes: list[str] = []
+    usual = functools.cache(lambda: usual_policies(source.load(opening), notes))
     listed = {
         name: [] if policies else each.policies or plan.policies or usual()
         for name, each in plan.sweeps.items()
@@ -110,7 +110,7 @@ def on_grid(
         for name, each in plan.sweeps.items()
     }
     title = plan.title or f"{first.name} by {', '.join(leading.vary)}"
-    return Experiment("sweep", title, choices, points, first, charts=charts, settings=seen)
+    return Experiment("sweep", title, choices, points, first, charts=charts, settings=seen, notes=notes)
 
 
 def _source(scenario: str | Path | Mapping[str, Any], settings: Overrides) -> ScenarioSource | ProgramSource:
@@ -140,37 +140,6 @@ class _Drawer:
             if self._inputs.setdefault(name, digest) != digest:
                 raise InputError(f"{name}: it has changed since the command started")
         return scenario
-
-
-def _usual(scenario: Scenario | Program) -> list[str]:
-    """The policies that a study runs unless it is told otherwise."""
-    if isinstance(scenario, Program):
-        return [
-            *[ORIGINAL] * scenario.seems_placed,
-            "nearest",
-            "cheapest",
-            *["optimal"] * scenario.seems_fixed,
-        ]
-    objective, topology = scenario.objective, scenario.topology
-    if not objective.timed:
-        return ["cheapest", "round-robin", "paced", "tuned", "fdqn", "wodrl", "priced", "optimal"]
-    if objective.of_the_papers:
-        return ["least-loaded", "soonest", "round-robin", "tuned", "fdqn", "double-q", "wodrl", "optimal"]
-    # A rule for one tier is listed only if every request may go there.
-    open_to_all = np.logical_and.reduce(topology.members[np.unique(scenario.requests.tier)])
-    tiers = {topology.tiers[tier] for tier in topology.tier[open_to_all]}
-    local = (topology.own != UNPLACED).all() and open_to_all[topology.own].all()
-    places = ["local"] * bool(local) + [tier for tier in ("edge", "cloud") if tier in tiers]
-    return [
-        "greedy",
-        *(f"all-{place}" for place in places),
-        "least-loaded",
-        "random",
-        "tuned",
-        "fdqn",
-        "wodrl",
-        "optimal",
-    ]
 
 
 def _choices_by_sweep(

@@ -1,7 +1,7 @@
 """Running an experiment's cells, skipping those that are finished, and gathering their results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -85,7 +85,7 @@ class Study:
         ]
 
     def run(self, dispatcher: Dispatcher, progress: Progress) -> None:
-        self._take_notes(self.experiment.first, progress)
+        self._take_notes([*self.experiment.notes, *self.experiment.first.notes], progress)
         if self.experiment.size > 1:
             for _, checked in dispatcher.run(self._checks()):
                 if checked.error:
@@ -149,7 +149,7 @@ class Study:
         scenario = self.experiment.first if point is self.experiment.points[0] else point.load()
         self._resolved[point] = f"{RESOLVED}/{self._kind.file_name(scenario)}"
         self.inputs |= scenario.inputs
-        self._take_notes(scenario, None if point.replicate else progress)  # seeds only change the counts
+        self._take_notes(scenario.notes, None if point.replicate else progress)  # seeds only change counts
         return scenario
 
     @property
@@ -161,8 +161,8 @@ class Study:
                 first.setdefault(re.sub(r"\(.*?\)|[\d,.]+", "", note), note)
         return list(first.values())
 
-    def _take_notes(self, scenario: Scenario, progress: Progress | None) -> None:
-        for note in scenario.notes:
+    def _take_notes(self, notes: Iterable[str], progress: Progress | None) -> None:
+        for note in notes:
             if progress and note not in self.notes:
                 progress.say(note)
             self.notes[note] = None

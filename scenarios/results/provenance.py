@@ -42,7 +42,15 @@ class Provenance(_Versioned):
 
 
 def installed_versions() -> dict[str, str | None]:
-    return {"python": platform.python_version(), **{name: metadata.version(name) for name in _PACKAGES}}
+    """None for a package that is absent, as torch may be."""
+    return {"python": platform.python_version(), **{name: _version(name) for name in _PACKAGES}}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
 
 
 def read_provenance(folder: Path) -> Provenance:

@@ -56,7 +56,7 @@ class Tuned(Learner[Settings]):
             "score": scores.score[0],
             "admitted": scores.admitted[0],
             str(task.objective): scores.objective[0],
-        }
+        } | _setting(task).examine(self._table, self.weights)
 
     def arrays(self) -> Arrays:
         return {"weights": self.weights, "spread": self._spread, "table": self._table, "layout": self._layout}

@@ -14,6 +14,7 @@ from policies.interface import Task
 from policies.learning.critic import FEATURES
 from policies.learning.modelfile import Arrays, home_of
 from policies.pricing.market import settled
+from policies.pricing.rule import examination
 from scenarios.model import UNPLACED, Floats
 from scenarios.request import Request
 from scenarios.view import Nodes
@@ -79,9 +80,10 @@ class FDQN(Federated[StrongSettings]):
         self.base = settled(self.base, market, index)
         agent, count = agent_of[traffic.books.gateway], agents.networks.agents
         scores = np.bincount(agent, reward, count).astype(float)
-        return self.federate(index, scores, np.bincount(agent, minlength=count)) | {
-            "admitted": traffic.admitted.mean()
-        }
+        point = self.federate(index, scores, np.bincount(agent, minlength=count))
+        held_out, best_rule = examination(task)
+        own = practice.play(held_out, self.base)[0].traffic.objective(task.objective)
+        return point | {"admitted": traffic.admitted.mean(), "held_out": own, "best_rule": best_rule}
 
     def _round_of_trials(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
         agents, most = self.agents, self.settings.episode

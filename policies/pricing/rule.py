@@ -1,11 +1,12 @@
 """The rule of least cost plus charge on whole episodes, and the prices at which it settles."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from policies.interface import Task
-from policies.learning.episodes import resample
+from policies.learning.episodes import held_out, resample
 from policies.pricing.market import Market, Rates, relative, settled
 from policies.pricing.pacing import quote
 from policies.pricing.traffic import Traffic, pay, show
@@ -43,6 +44,13 @@ def opening_prices(task: Task, rounds: int = _ROUNDS) -> Floats:
         episode = Pass.of(*resample(task, task.rng(index), _EPISODE))
         base = settled(base, play(episode, base, Rates()).market, index)
     return relative(base, task.topology.members)
+
+
+@lru_cache(maxsize=1)
+def examination(task: Task) -> tuple[Pass, float]:
+    """The held-out episode, unused, and the objective of `paced` on it."""
+    episode = Pass.of(*held_out(task))
+    return episode, play(episode, opening_prices(task), Rates()).traffic.objective(task.objective)
 
 
 @subroutine

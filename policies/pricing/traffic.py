@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.model import UNPLACED, Bools, Floats, Requests, Topology
+from scenarios.model import UNPLACED, Bools, Floats, Objective, Requests, Topology
 from scenarios.simulation.jit import subroutine
 from scenarios.simulation.ledger import Books, book, eq1, has_room
 
@@ -34,9 +34,9 @@ class Traffic(NamedTuple):
     def admitted(self) -> Bools:
         return self.books.plan != UNPLACED
 
-    def mean_cost(self) -> float:
-        """Per admitted request."""
-        return self.paid[self.admitted].sum() / max(self.admitted.sum(), 1)
+    def objective(self, objective: Objective) -> float:
+        """The mean cost of the admitted requests, with the objective's weight."""
+        return objective.vector.cost * self.paid[self.admitted].sum() / max(self.admitted.sum(), 1)
 
 
 @subroutine

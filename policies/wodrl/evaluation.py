@@ -7,7 +7,10 @@ import numba
 import numpy as np
 
 from policies.interface import Task
-from policies.learning.episodes import resample
+from policies.learning.baseline import best_rule
+from policies.learning.episodes import held_out, resample
+from policies.pricing.rule import examination, play
+from policies.wodrl.pricing import Pricing
 from policies.wodrl.problem import Problem
 from scenarios.model import UNPLACED, Floats, Requests
 
@@ -36,6 +39,18 @@ class Setting(NamedTuple):
         count = max(round(min(budget / len(expected), _MOST * effort)), 1)
         problem = kind(topology, expected, len(expected)).believing(self.belief)
         return problem, [resample(task, rng, limit)[1] for _ in range(count)]
+
+    def examine(self, table: Floats, whale: Floats) -> dict[str, float]:
+        """The objective of a policy, and of the best rule, on the held-out episode."""
+        task = self.task
+        if isinstance(problem := self.problem(), Pricing):
+            episode, rule = examination(task)
+            own = play(episode, *problem.decode(table, whale)).traffic.objective(task.objective)
+            return {"held_out": own, "best_rule": rule}
+        topology, requests = held_out(task)
+        problem = self.kind(topology, task.requests, len(requests)).believing(self.belief)
+        (plan,), (total,) = problem.play(requests, table, whale[None])
+        return {"held_out": total / max((plan != UNPLACED).sum(), 1), "best_rule": best_rule(task)}
 
 
 class Scores(NamedTuple):

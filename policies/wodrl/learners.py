@@ -89,10 +89,10 @@ class _Tabular(Learner[S]):
         return self._evaluator
 
     def _point(self, task: Task) -> dict[str, float]:
-        (score,), (admitted,), (objective,) = self._evaluation(task).evaluate(
-            estimate(self.tables), self.whale[None]
-        )
-        return {"score": score, "admitted": admitted, str(task.objective): objective}
+        table = estimate(self.tables)
+        (score,), (admitted,), (objective,) = self._evaluation(task).evaluate(table, self.whale[None])
+        point = {"score": score, "admitted": admitted, str(task.objective): objective}
+        return point | self._setting(task).examine(table, self.whale)
 
 
 class DoubleQ(_Tabular[TableSettings]):

@@ -50,10 +50,11 @@ class Pricing(Problem):
         return table if np.array_equal(layout, self.layout) else settled_table(task)
 
     def placer(self, table: Floats, whale: Floats) -> Placer:
-        return LivePrices(self._task, *self._decode(table, whale), self.watchful).place
+        return LivePrices(self._task, *self.decode(table, whale), self.watchful).place
 
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
-        played = [each.traffic for each in self._played(requests, table, whales)]
+        unused = Pass(Traffic.of(self._task.topology, requests), self._market)
+        played = [play(unused, *self.decode(table, whale)).traffic for whale in whales]
         return Plays(
             np.array([each.books.plan for each in played]), np.array([each.paid.sum() for each in played])
         )
@@ -61,7 +62,7 @@ class Pricing(Problem):
     def learn_from(
         self, requests: Requests, tables: Floats, schedule: Schedule, rng: np.random.Generator
     ) -> None:
-        base, rates = self._decode(estimate(tables), np.zeros(self.dimensions))
+        base, rates = self.decode(estimate(tables), np.zeros(self.dimensions))
         draws = rng.random((len(requests), 3))  # whether to explore, which node, and which table learns
         traffic, market = Traffic.of(self._task.topology, requests), self._market.opened(base)
         fits, cost, charge = np.empty(len(base), bool), np.zeros(len(base)), np.zeros(len(base))
@@ -82,11 +83,7 @@ class Pricing(Problem):
     def _market(self) -> Market:
         return Market.of(self._task.topology, self._task.requests, self._task.horizon)
 
-    def _played(self, requests: Requests, table: Floats, whales: Floats) -> list[Pass]:
-        unused = Pass(Traffic.of(self._task.topology, requests), self._market)
-        return [play(unused, *self._decode(table, whale)) for whale in whales]
-
-    def _decode(self, table: Floats, whale: Floats) -> tuple[Floats, Rates]:
+    def decode(self, table: Floats, whale: Floats) -> tuple[Floats, Rates]:
         """The opening prices (nodes x resources), and the rates at which they adapt."""
         topology = self._task.topology
         base, scales = np.zeros(topology.capacity.T.shape), 2.0 ** whale[_RATES:].reshape(-1, _LEARNT)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from policies.learning.plays import CHOICE
+from policies.learning.trials import CHOICE
 from policies.wodrl.offloading import Offloading
 from policies.wodrl.pricing import Pricing
 from policies.wodrl.sarsa import learn_expected

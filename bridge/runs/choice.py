@@ -49,12 +49,8 @@ class Choice:
         if not isinstance(policy, str):
             return cls(label or name_of(policy), policy, Snapshot(roots=import_roots()))
         before, equals, after = policy.partition("=")
-        if (
-            equals
-            and before
-            and os.path.basename(before) == before
-            and not Path(plugins.split(policy)[0]).exists()
-        ):
+        is_file = os.path.exists(plugins.split(policy)[0])
+        if equals and before and os.path.basename(before) == before and not is_file:
             label, policy = before.strip(), after.strip()
         return cls(label or policy, policy, Snapshot() if policy in OURS else Snapshot.of(full_spec(policy)))
 

@@ -53,6 +53,10 @@ def test_labels_give_one_policy_two_sets_of_settings():
     assert summary[["policy", "cost"]].to_numpy().tolist() == [["up", CHEAP], ["down", DEAR]]
 
 
+def test_a_built_in_policy_takes_a_label():
+    assert api.compare(SCENARIO, ["Rule=cheapest"]).summary["policy"].tolist() == ["Rule"]
+
+
 def test_a_file_may_hold_settings_for_other_policies_that_exist():
     others = {"fdqn": {"rounds": 1}, "sub/mine.py": {"sign": -1}}
     assert cost("mine.py", SCENARIO | {"policies": others}) == CHEAP

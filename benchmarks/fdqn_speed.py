@@ -103,9 +103,9 @@ def stable_baselines(steps: int, update_every: int) -> None:
 
 
 def batched(task: Task, update_every: int) -> None:
-    """A whole round of `fdqn-paper`, with its real rewards and its aggregation. It too acts greedily."""
-    greedy = {"epsilon_decay": 1, "epsilon_min": 0}
-    PaperFDQN(rounds=1, memory=SETTINGS.memory, update_every=update_every, **greedy).train(task)
+    """A whole round of `fdqn-paper`, with real rewards and aggregation. Like the others: blind and greedy."""
+    alike = {"availability": False, "epsilon_decay": 1, "epsilon_min": 0}
+    PaperFDQN(rounds=1, memory=SETTINGS.memory, update_every=update_every, **alike).train(task)
 
 
 def side_by_side(updates: int, trace: Path | None) -> Iterator[list[object]]:

@@ -12,6 +12,7 @@ SAYS = {
     "first.yaml": "optimal",
     "my_policy.py": "cost gap",
     "my_learner.py": "Tuned",
+    "fedprox.py": "bytes exchanged",
     "own_data/scenario.yaml": "6 instances drawn",
     "own_generator.yaml": "greedy",
     "ga_planner.py": "(offline) on",

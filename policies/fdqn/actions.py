@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.learning.network import Networks, Singles, propagate
+from policies.learning.network import Networks, Singles, rate
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Topology
 from scenarios.simulation.jit import inner_kernel, subroutine
 
@@ -24,6 +24,7 @@ class Offer(NamedTuple):
     charge: Floats
     actions: Ints  # nodes, then perhaps UNPLACED
     features: Singles  # a row per action
+    values: Floats  # and its Q-value
     scratch: Singles
 
     @classmethod
@@ -34,7 +35,9 @@ class Offer(NamedTuple):
             np.zeros(count + 1, np.int64),
             np.zeros((count + 1, networks.sizes[0]), np.float32),
         )
-        return cls(np.zeros(count, bool), cost, charge, actions, features, networks.scratch())
+        return cls(
+            np.zeros(count, bool), cost, charge, actions, features, np.zeros(count + 1), networks.scratch()
+        )
 
 
 @inner_kernel
@@ -65,11 +68,12 @@ def describe(offer: Offer, displacement: float) -> int:
 @inner_kernel
 def greedy(offer: Offer, count: int, networks: Networks, agent: int) -> int:
     """The action, by its row, with the highest Q-value."""
-    best, highest = 0, -np.inf
-    for action in range(count if count > 1 else 0):
-        value = propagate(networks, agent, offer.features[action], offer.scratch)
-        if value > highest:
-            best, highest = action, value
+    if count > 1:
+        rate(networks, agent, offer.features[:count], offer.values, offer.scratch)
+    best = 0
+    for action in range(1, count):
+        if offer.values[action] > offer.values[best]:
+            best = action
     return best
 
 

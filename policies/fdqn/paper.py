@@ -1,4 +1,4 @@
-"""`fdqn-paper`: FDQN as published. The state is the request alone, and every node is an action."""
+"""`fdqn-paper`: FDQN as published. The state is the request, and every node is an action."""
 
 import math
 from itertools import pairwise
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from policies.fdqn import equations
+from policies.fdqn.availability import Allowances, Sight, best_node, input_count
 from policies.fdqn.federation import Federated
 from policies.fdqn.local import Round, play
 from policies.fdqn.replay import successors
@@ -14,7 +15,7 @@ from policies.fdqn.settings import PaperSettings
 from policies.interface import Task
 from policies.learning.episodes import resample
 from policies.learning.modelfile import Arrays, fingerprint
-from policies.learning.network import Singles, forward
+from policies.learning.network import Singles
 from scenarios.model import UNPLACED, Floats, Ints, Requests, Topology
 from scenarios.model.tables import UNLIMITED
 from scenarios.request import Request
@@ -40,7 +41,7 @@ class PaperFDQN(Federated[PaperSettings]):
     name = "fdqn-paper"
     Settings = PaperSettings
     kept = ("attraction", "shares", "typical", "layout")
-    attributes = (*Federated.attributes, *kept, "_traffic", "_agent", "_scratch")
+    attributes = (*Federated.attributes, *kept, "_traffic", "_agent", "_sight", "_allowances")
 
     attraction: Floats  # W^f
     shares: Floats  # agents x nodes x resources
@@ -54,7 +55,10 @@ class PaperFDQN(Federated[PaperSettings]):
         self.attraction = np.zeros(len(task.topology))
         counts = self._traffic_of(task).counts
         memory = self.settings.memory or math.ceil(_REMEMBERED * counts.mean())
-        self._enrol(task, len(self.typical) + 1, len(task.topology), memory)
+        if self.settings.availability:
+            self._enrol(task, input_count(len(task.topology.resources)), 1, memory)
+        else:
+            self._enrol(task, len(self.typical) + 1, len(task.topology), memory)
         unused = np.zeros((len(counts), *task.topology.capacity.T.shape))
         self.shares = equations.next_shares(unused, counts / counts.sum())
 
@@ -62,12 +66,7 @@ class PaperFDQN(Federated[PaperSettings]):
         settings, agents, rng = self.settings, self.agents, task.rng(index)
         topology, requests, states, following, held, counts = self._traffic_of(task)
         traffic, capacity = counts / counts.sum(), topology.capacity.T
-        shares = (
-            room(np.where(capacity < UNLIMITED, self.shares, 1) * capacity)
-            .reshape(-1, len(topology.capacity))
-            .T.copy()
-        )
-        books = Books.of(topology, requests)._replace(room=shares)
+        books = Books.of(topology, requests)._replace(room=np.hstack(list(self._room(topology))))
         now = Round(
             states=states,
             following=following,
@@ -75,10 +74,9 @@ class PaperFDQN(Federated[PaperSettings]):
             agent_of=self._agent_of(task),
             draws=rng.random((len(states), 2)),
             standing=equations.standing_reward(topology, self.attraction, settings),
-            units=np.outer(traffic, equations.largest(topology)) / equations.FULL,
+            sight=self._sight_of(topology, counts),
             asked=np.zeros_like(self.shares),
             scores=np.zeros(len(counts)),
-            scratch=agents.networks.scratch(),
             capacity_weight=settings.capacity_weight,
             epsilon_decay=settings.epsilon_decay,
             epsilon_min=settings.epsilon_min,
@@ -103,17 +101,33 @@ class PaperFDQN(Federated[PaperSettings]):
         return "it has a network per gateway and an output per node, and the nodes or gateways differ"
 
     def begin(self, task: Task) -> None:
-        self._agent, self._scratch = self._agent_of(task).tolist(), self.agents.networks.scratch()
+        self._agent, self._allowances = self._agent_of(task).tolist(), Allowances(self._room(task.topology))
+        self._sight = self._sight_of(task.topology, self.agents.replay.stored)
 
     def place(self, request: Request, nodes: Nodes) -> int:
         sizes = np.array([*request.demand, request.input_size + request.response_size])
         state = equations.state_of(sizes, request.tier_index, self.typical)
-        agent = self._agent[request.gateway_index]
-        return int(forward(self.agents.networks, agent, state, self._scratch).argmax())
+        agent, asked = self._agent[request.gateway_index], (request.gateway_index, request.tier_index, state)
+        available = self._allowances.available(agent, request, nodes)
+        node = best_node(self._sight, self.agents.networks, agent, *asked, sizes[:-1], available)
+        if nodes.fits[node]:
+            self._allowances.take(agent, request, node)
+        return node
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
         self._traffic = None
+
+    def _room(self, topology: Topology) -> Floats:
+        """C_g^f and M_g^f at the start, agents x resources x nodes."""
+        shares = np.where(topology.capacity < UNLIMITED, self.shares.transpose(0, 2, 1), 1)
+        return np.ascontiguousarray(room(shares * topology.capacity))
+
+    def _sight_of(self, topology: Topology, counts: Ints) -> Sight:
+        """`counts` are in proportion to each agent's requests."""
+        traffic = np.maximum(counts, 1) / max(counts.sum(), 1)
+        units = np.outer(traffic, equations.largest(topology)) / equations.FULL
+        return Sight.of(topology, self.attraction, units, self.typical, self.agents.networks)
 
     def _traffic_of(self, task: Task) -> _Traffic:
         if self._traffic is None:

@@ -48,6 +48,15 @@ def store(
 
 
 @kernel
+def follow(replay: ReplayBuffer, agent: int, following: Singles) -> None:
+    """Set what follows the agent's latest transition, for an agent that learns it only at its next turn."""
+    if replay.stored[agent]:
+        row = replay.rows[agent, (replay.stored[agent] - 1) % replay.rows.shape[1]]
+        for index in range(len(following)):
+            row[2 + len(following) + index] = following[index]
+
+
+@kernel
 def sample(replay: ReplayBuffer, draws: Floats, batch: Batch) -> None:
     """Fill the batch with the transitions that `draws` (agents x batch, in [0, 1)) pick."""
     state, action, reward, following, weight = batch

@@ -39,11 +39,15 @@ class Shared(Block):
     """FedAvg with equal weights, FedAvg weighted by requests, or the median of each parameter."""
     gated: bool = True
     """Aggregate only when the global score is the best so far."""
+    participation: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The share of gateways that report to the aggregator in a round. They are drawn anew in each."""
 
 
 class PaperSettings(Shared):
     """`fdqn-paper`. At weight 1, each term of Eq. 8 spans about 1."""
 
+    availability: bool = True
+    """Whether the network is given Section IV-B's figures of each node. If not, it sees the request alone."""
     update_every: PositiveInt | None = None
     """An agent's steps between updates. By default 1, as printed, up to 20,000 steps in a round."""
     memory: MemorySize | None = None

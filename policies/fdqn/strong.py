@@ -34,10 +34,8 @@ class FDQN(Federated[StrongSettings]):
         if "waiting_weight" in self._given:
             print("fdqn no longer uses waiting_weight: trials measure the harm of waiting.", file=sys.stderr)
         self._enrol(task, FEATURES if task.objective.timed else INPUTS, 1, self.settings.memory)
-        for last in (
-            self.agents.networks.split(self.agents.networks.flat)[-2:] if task.objective.timed else ()
-        ):
-            last[:] = 0  # so that training starts from the plain estimate
+        if task.objective.timed:
+            self.agents.silence()  # so that training starts from the plain estimate
         self.base, self.home = np.zeros(task.topology.capacity.T.shape), home_of(task)
         self.watchful = np.ones(1, bool)
 

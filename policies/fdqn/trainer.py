@@ -1,11 +1,6 @@
-"""The DQN update in torch, for all agents at once: each matrix product serves every agent.
+"""The DQN update, for all agents at once. The tests hold it equal to a plain loop with torch's Adam."""
 
-The networks are so small that autograd's bookkeeping would cost more than their arithmetic, so the backward
-pass and Adam are written out. The tests hold both equal to a plain loop over `torch.nn` modules.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
 
 import numpy as np
 import torch
@@ -20,15 +15,40 @@ _BETAS, _EPSILON = (0.9, 0.999), 1e-8  # the defaults of `torch.optim.Adam`
 Layers = list[tuple[torch.Tensor, torch.Tensor]]
 
 
-class Trainer:
+class Trainer(ABC):
     """Updates the agents in place: its tensors are views of their arrays."""
 
     def __init__(self, agents: Agents, settings: Shared, rng: np.random.Generator) -> None:
         self._agents, self._settings, self._rng = agents, settings, rng
-        flat, sizes, count = agents.networks
-        self.batch = Batch.empty(count, settings.batch, sizes[0])
+        self.batch = Batch.empty(agents.networks.agents, settings.batch, agents.networks.sizes[0])
         self._batch = [torch.from_numpy(array) for array in self.batch]
-        self._gradient = np.zeros_like(flat)
+        self._gradient = np.zeros_like(agents.networks.flat)
+
+    def update(self) -> None:
+        """Algorithm 1, lines 10-13: each agent takes one step on a minibatch from its own memory."""
+        agents, settings = self._agents, self._settings
+        sample(agents.replay, self._rng.random(self.batch.state.shape[:2]), self.batch)
+        self._differentiate()
+        agents.updates[0] = step = int(agents.updates[0]) + 1
+        _adam(agents.networks.flat, self._gradient, agents.moments, step, settings.learning_rate)
+        if step % settings.target_every == 0:
+            agents.target[:] = agents.networks.flat
+
+    @abstractmethod
+    def _differentiate(self) -> None:
+        """Fill in the gradient of each agent's loss on its minibatch."""
+
+
+class BatchedTrainer(Trainer):
+    """For the built-in network and loss. Each matrix product serves every agent.
+
+    The networks are so small that autograd's bookkeeping would cost more than their arithmetic, so the
+    backward pass is written out.
+    """
+
+    def __init__(self, agents: Agents, settings: Shared, rng: np.random.Generator) -> None:
+        super().__init__(agents, settings, rng)
+        flat, sizes, count, _ = agents.networks
         self._online, self._target, self._gradients = map(self._layers, (flat, agents.target, self._gradient))
         self._outputs, self._errors = (
             [torch.zeros(count, settings.batch, width, dtype=torch.float32) for width in sizes[1:]]
@@ -37,23 +57,14 @@ class Trainer:
         self._inputs_across = [tensor.mT for tensor in (self._batch[0], *self._outputs[:-1])]
         self._weights_across = [weights.mT for weights, _ in self._online]
 
-    def update(self) -> None:
-        """Algorithm 1, lines 10-13: each agent takes one step on a minibatch from its own memory."""
-        agents, settings = self._agents, self._settings
+    def _differentiate(self) -> None:
         state, action, reward, following, weight = self._batch
-        sample(agents.replay, self._rng.random(state.shape[:2]), self.batch)
-
         # The loss is half the mean square of Q(s, a) - (r + discount * max Q_target(s', .)).
         best = self._forward(self._target, following).amax(2, keepdim=True)
         error = self._forward(self._online, state).gather(2, action)
-        error.sub_(reward).sub_(best, alpha=settings.discount).mul_(weight)
+        error.sub_(reward).sub_(best, alpha=self._settings.discount).mul_(weight)
         self._errors[-1].zero_().scatter_(2, action, error)
         self._backward()
-
-        agents.updates[0] = step = int(agents.updates[0]) + 1
-        _adam(agents.networks.flat, self._gradient, agents.moments, step, settings.learning_rate)
-        if step % settings.target_every == 0:
-            agents.target[:] = agents.networks.flat
 
     def _forward(self, layers: Layers, signal: torch.Tensor) -> torch.Tensor:
         for (weights, biases), output in zip(layers, self._outputs, strict=True):
@@ -74,20 +85,6 @@ class Trainer:
     def _layers(self, flat: Singles) -> Layers:
         views = [torch.from_numpy(view) for view in self._agents.networks.split(flat)]
         return list(zip(views[::2], views[1::2], strict=True))
-
-
-@contextmanager
-def training(agents: Agents, settings: Shared, rng: np.random.Generator) -> Iterator[Trainer]:
-    """A trainer on one thread: that is fastest at this size and gives one result on any number of cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # the moments of idle units decay into the range where arithmetic crawls
-    try:
-        with torch.inference_mode():
-            yield Trainer(agents, settings, rng)
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
 
 
 @kernel(error_model="numpy")

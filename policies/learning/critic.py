@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policies.learning.network import Networks, Singles, propagate
+from policies.learning.network import Networks, Singles, rate
 from policies.learning.outlook import (
     ACCESS,
     ALONE,
@@ -93,13 +93,16 @@ def judge(outlook: Outlook, critic: Critic, ask: Ask) -> tuple[int, int]:
         critic.known[row] = _by_rule(outlook, critic.rule, ask, row)
     if critic.networks.agents:
         _describe(outlook, ask, count, critic)
+        if count > 1:
+            agent = critic.agent_of[ask[1]]
+            rate(critic.networks, agent, critic.features[:count], critic.learnt, critic.scratch)
     for row in range(count):
         learnt = 0.0
         if len(critic.table):
             cell, first, second = cells_of(outlook, critic.classes, row)
             learnt = first * critic.table[cell] + second * critic.table[cell + 1]
         if critic.networks.agents and count > 1:
-            learnt = propagate(critic.networks, critic.agent_of[ask[1]], critic.features[row], critic.scratch)
+            learnt = critic.learnt[row]
         # Noise keeps gateways that see the same stale load from all rushing to one node.
         draw = ((ask[0] * 7919 + outlook.nodes[row] * 104729) % 1009) ** 2 % 1009 / 1009
         score = critic.known[row] + outlook.unit * (critic.rule[NOISE] * draw - critic.trust * learnt)

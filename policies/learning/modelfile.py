@@ -17,8 +17,10 @@ from scenarios.files.atomic import replacing
 from scenarios.files.text import sha256_of
 from scenarios.model.history import History
 
-VERSION = 2
+VERSION = 3
 Arrays = dict[str, np.ndarray]
+_BEFORE_3 = {"fdqn": {"participation": 1.0}, "fdqn-paper": {"participation": 1.0, "availability": False}}
+"""Settings that came with format 3, as every model had them before."""
 
 
 class _Versioned(BaseModel):
@@ -54,11 +56,17 @@ def read(path: Path) -> tuple[Header, Arrays]:
             raise InputError(f"{path}: model format {version} is newer than {VERSION}; upgrade fogbridge")
         if metadata["sha256"] != _digest(text, arrays):
             raise InputError(f"{path}: the model file is damaged: its checksum does not match")
-        return Header.model_validate_json(text), arrays
+        return _migrated(Header.model_validate_json(text)), arrays
     except OSError as error:
         raise InputError(f"{path}: cannot read the model: {error}") from None
     except (SafetensorError, KeyError, TypeError, ValidationError) as error:
         raise InputError(f"{path}: not a whole fogbridge model file ({error})") from None
+
+
+def _migrated(header: Header) -> Header:
+    if header.version < 3:
+        header.settings |= _BEFORE_3.get(header.policy, {})
+    return header
 
 
 def fingerprint(*parts: object) -> np.ndarray:

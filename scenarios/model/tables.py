@@ -257,8 +257,7 @@ class Requests(Columns):
 
         A request holds its room during the turns `[turn, release)`.
         """
-        # A lease of 0.2 from 0.1 must be over at 0.3, though the binary sum is a little larger.
-        end = (self.arrival + self.duration) * (1 - 2 * np.finfo(float).eps)
+        end = lease_end(self.arrival, self.duration)
         return frozen(np.maximum(np.searchsorted(self.arrival[self.order], end), self.turn + 1))
 
     @property
@@ -283,3 +282,8 @@ SLOWDOWN: Layout = {
     "node": Column("A node's name.", required=True, text=True),
     "factor": Column("It multiplies the request's length on that node.", required=True, positive=True),
 }
+
+
+def lease_end(arrival: Any, duration: Any) -> Any:
+    """A lease of 0.2 from 0.1 must be over at 0.3, though the binary sum is a little larger."""
+    return (arrival + duration) * (1 - 2 * np.finfo(float).eps)

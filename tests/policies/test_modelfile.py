@@ -29,7 +29,7 @@ def test_a_model_reads_back_as_written(model):
         (lambda data: b"", "not a whole fogbridge model"),
         (lambda data: pickle.dumps(print), "not a whole fogbridge model"),
         (lambda data: data[:-1] + b"\x01", "checksum does not match"),
-        (lambda data: data.replace(b'version\\":2', b'version\\":3'), "model format 3 is newer"),
+        (lambda data: data.replace(b'version\\":3', b'version\\":4'), "model format 4 is newer"),
     ],
 )
 def test_a_damaged_foreign_or_later_file_is_refused(model, damage, message):

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from bridge import api
+from policies.learning import modelfile
 from scenarios.errors import InputError
 from tests.helpers import cli
 
@@ -51,6 +52,17 @@ def test_a_saved_model_trains_further(here):
     more = ["--policy", "fdqn", "--set", "policies.fdqn.rounds=6", "--resume", model, "--out", "out"]
     assert cli("train", RELEASE / "cost.yaml", *more) == 0
     assert pd.read_csv("out/curve.csv")["round"].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_the_papers_saved_agents_are_blind_and_stay_so(here, capsys):
+    model = RELEASE / "models" / "cost-fdqn-paper.safetensors"
+    more = ["--policy", "fdqn-paper", "--set", "policies.fdqn-paper.rounds=13", "--resume", model]
+    assert cli("train", RELEASE / "cost.yaml", *more, "--out", "out") == 0
+    header, arrays = modelfile.read(here / "out" / "model.safetensors")
+    assert (len(header.curve), header.settings["availability"]) == (13, False)
+    assert arrays["sizes"].tolist() == [4, 8, 6] and "bytes_exchanged" not in header.curve[-1]
+    assert cli("train", RELEASE / "cost.yaml", *more, "--set", "policies.fdqn-paper.availability=true") == 2
+    assert "trained with availability = False" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("policy", ["fdqn", "wodrl", "double-q", "expected-sarsa"])

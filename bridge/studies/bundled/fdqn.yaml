@@ -1,20 +1,23 @@
 version: 1
 title: FDQN paper, Figures 3-7
 scenario: fdqn-table2
-# Updating at every step, as printed, takes about six times as long: --set policies.fdqn-paper.update_every=1
-set: {policies.fdqn-paper.update_every: 8}
+# The paper trains for about 200 rounds and updates at every step, which takes some twenty times as long:
+# --set policies.fdqn-paper.rounds=200 --set policies.fdqn-paper.update_every=1
+set: {policies.fdqn-paper.rounds: 50, policies.fdqn-paper.update_every: 8}
 seeds: 3
-policies: [fdqn-paper, fdqn, cheapest, optimal]
+policies: [fdqn-paper, cheapest, optimal]
 quick: {set: {requests.count: 2000}}
 sweeps:
   failures:
     title: "Figure 3: failures by priority"
-    vary: &gateways {paths.gateways: [1, 4, 10, 20]}
-    policies: [fdqn-paper, fdqn, cheapest, nearest, round-robin, optimal]
+    vary:
+      paths.gateways: &gateways [1, 4, 10, 20]
+      policies.fdqn-paper.availability: [true, false]
+    policies: [fdqn-paper, fdqn, cheapest, nearest, optimal]
     plot: [failure_rate, failure_rate_cloud, failure_rate_medium, failure_rate_edge, admission_gap, cost_gap]
   allocation:
     title: "Figure 4: allocation by tier, and wrong allocations by priority and by tier"
-    vary: *gateways
+    vary: {paths.gateways: *gateways}
     plot:
       - allocated_share_cloud
       - allocated_share_medium
@@ -27,6 +30,7 @@ sweeps:
       - misdirected_to_edge
   energy:
     title: "Figure 5: energy cost against node counts"
+    set: {policies.fdqn-paper.rounds: 25}
     vary:
       # Each node keeps its size, so the edge's load goes inversely with its count.
       nodes:
@@ -39,13 +43,15 @@ sweeps:
   sensitivity:
     title: "Figure 6: rounds against epsilon decay"
     vary:
-      policies.fdqn-paper.rounds: [50, 200, 400]
+      policies.fdqn-paper.rounds: [50, 400]
       policies.fdqn-paper.epsilon_decay: [1e-4, 1e-5]
-    policies: [fdqn-paper, cheapest, optimal]
     plot: [failure_rate, failure_rate_cloud, failure_rate_medium, failure_rate_edge]
   dominance:
     title: "Figure 7: dominance of each reward term"
-    set: {policies.fdqn-paper.latency_weight: 1, policies.fdqn-paper.latency_penalty: 1}
+    set:
+      policies.fdqn-paper.rounds: 25
+      policies.fdqn-paper.latency_weight: 1
+      policies.fdqn-paper.latency_penalty: 1
     vary:
       dominant:
         none: {}
@@ -53,5 +59,4 @@ sweeps:
         energy: {policies.fdqn-paper.energy_weight: 10}
         bandwidth: {policies.fdqn-paper.path_weight: 10}
         latency: {policies.fdqn-paper.latency_weight: 10, policies.fdqn-paper.latency_penalty: 10}
-    policies: [fdqn-paper, cheapest, optimal]
     plot: [sent_share_cloud, sent_share_medium, sent_share_edge, failure_rate]

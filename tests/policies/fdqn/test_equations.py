@@ -8,6 +8,7 @@ import pytest
 
 from policies.fdqn import equations
 from policies.fdqn.agents import Agents
+from policies.fdqn.availability import Sight
 from policies.fdqn.local import Round, play
 from policies.fdqn.settings import PaperSettings
 from scenarios.simulation.ledger import Books
@@ -42,10 +43,9 @@ def played(*requests, draws=(0.0, 0.9), epsilon_decay=0.0):
         agent_of=np.zeros(2, np.int64),
         draws=np.tile(draws, (turns, 1)),
         standing=equations.standing_reward(made.topology, np.array([0, -0.25]), PaperSettings()),
-        units=np.ones((1, 2)),
+        sight=Sight.of(made.topology, np.zeros(2), np.ones((1, 2)), np.ones(3), agents.networks),
         asked=np.zeros((1, 2, 2)),
         scores=np.zeros(1),
-        scratch=agents.networks.scratch(),
         capacity_weight=1.0,
         epsilon_decay=epsilon_decay,
         epsilon_min=0.0,

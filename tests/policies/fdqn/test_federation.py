@@ -48,13 +48,60 @@ def test_each_aggregation_leaves_out_an_agent_without_requests_and_serves_it(agg
     assert after_round(untrained(aggregation=aggregation, gated=False), 0, [0] * 4) == [expected] * 4
 
 
-def test_a_subclass_replaces_the_aggregation_and_sees_only_weights_scores_and_volumes():
+def test_a_subclass_replaces_the_aggregation():
     class Best(FDQN):
         def aggregate(self, reports):
-            assert reports._fields == ("weights", "scores", "requests")
             return reports.weights[(reports.scores / reports.requests).argmax()]
 
     assert after_round(untrained(Best), 0, [1, 5, 6, 0]) == [2] * 4
+
+
+class Recording(FDQN):
+    def aggregate(self, reports):
+        self.seen = [*getattr(self, "seen", []), reports._asdict()]
+        return super().aggregate(reports)
+
+
+def test_the_aggregator_sees_the_round_the_names_and_the_previous_global_model():
+    learner = untrained(Recording, aggregation="mean")
+    start = learner.agents.networks.vectors()[0]
+    for index in range(2):
+        after_round(learner, index, [0] * 4)
+    first, second = learner.seen
+    assert (first["round"], second["round"], first["gateways"]) == (1, 2, TASK.topology.gateways[:3])
+    assert (first["previous"] == start).all() and (second["previous"] == 4).all()
+
+
+@pytest.mark.parametrize(("share", "count"), [(0.01, 1), (0.6, 2), (1, 3)])
+def test_a_seeded_share_of_the_gateways_with_requests_reports_and_all_get_the_result(share, count):
+    def chosen(seed):
+        learner = Recording(rounds=0, participation=share, aggregation="mean")
+        learner.train(replace(TASK, seed=seed))
+        for index in range(12):
+            after, gateways = after_round(learner, index, [0] * 4), learner.seen[-1]["gateways"]
+            own = [[1, 2, 9][TASK.topology.gateways.index(name)] for name in gateways]
+            assert after == [np.mean(own)] * 4 and len(set(gateways)) == count
+        return [reports["gateways"] for reports in learner.seen]
+
+    assert chosen(1) == chosen(1) and len(set(chosen(1))) == (1 if share == 1 else 3)
+    assert (chosen(1) == chosen(2)) == (share == 1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "models"),
+    [
+        ({"gated": False}, [4 + 4, 16]),
+        ({"gated": False, "participation": 0.5}, [2 + 4, 12]),
+        ({}, [4, 12]),
+        ({"federation": "independent"}, [0, 0]),
+    ],
+)
+def test_bytes_count_each_model_that_goes_up_or_down(settings, models):
+    learner = PaperFDQN(rounds=2, hidden=[2], **settings)
+    learner.train(TASK)
+    size = 4 * (14 * 2 + 2 + 2 + 1)
+    assert [point["bytes_exchanged"] / size for point in learner.curve] == models
+    assert learner.metrics(None) == {"bytes_exchanged": models[-1] * size}
 
 
 def test_an_aggregation_that_returns_no_model_stops_the_training():
@@ -119,7 +166,7 @@ def test_with_an_aggregators_own_state_a_resumed_training_equals_an_unbroken_one
     def trained(rounds, start=None):
         np.random.seed(0)  # noqa: NPY002
         torch.manual_seed(0)
-        learner, points = kind(rounds=rounds, updates=5), []
+        learner, points = kind(rounds=rounds, updates=5, participation=0.5), []
         if start:
             learner.load(start)
         learner.train(replace(TASK, report=points.append))

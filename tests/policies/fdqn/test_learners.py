@@ -85,7 +85,7 @@ def test_fdqn_responds_sooner_than_the_rules():
 
 def test_the_papers_agents_learn_the_tiers():
     scenario = family("tight", 600, 1, overrides={"paths.gateways": 2})
-    assert (booked(PaperFDQN(rounds=0), scenario).outcome == Outcome.WRONG_TIER).mean() > 0.3
+    assert (booked(PaperFDQN(rounds=0), scenario).outcome == Outcome.WRONG_TIER).mean() > 0.1
     assert (booked(PaperFDQN(rounds=12), scenario).outcome == Outcome.WRONG_TIER).mean() < 0.01
 
 

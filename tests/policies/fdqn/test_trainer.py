@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from policies.fdqn.agents import Agents
-from policies.fdqn.replay import store, successors
+from policies.fdqn.autograd import AutogradTrainer
+from policies.fdqn.replay import follow, store, successors
 from policies.fdqn.settings import Shared
-from policies.fdqn.trainer import training
-from policies.learning.network import forward
+from policies.fdqn.trainer import BatchedTrainer
+from policies.learning.network import forward, rate
 
 SIZES = [4, 16, 8, 5]
 
@@ -36,13 +37,21 @@ def module_of(agents, agent):
     return torch.nn.Sequential(*layers[:-1])
 
 
-def test_batched_training_equals_a_plain_loop_with_autograd_and_torchs_adam():
+def by_autograd(agents, settings, rng):
+    return AutogradTrainer(agents, settings, rng, lambda step: step.loss, "abc", 1)
+
+
+trainers = pytest.mark.parametrize("make", [BatchedTrainer, by_autograd])
+
+
+@trainers
+def test_training_equals_a_plain_loop_with_autograd_and_torchs_adam(make):
     agents, settings = experienced([80, 30, 3]), Shared(target_every=7, discount=0.9, batch=16)
     plain, start, batches = [module_of(agents, agent) for agent in range(3)], agents.target.copy(), []
-    with training(agents, settings, np.random.default_rng(1)) as trainer:
-        for _ in range(40):
-            trainer.update()
-            batches.append(copy.deepcopy(trainer.batch))
+    trainer = make(agents, settings, np.random.default_rng(1))
+    for _ in range(40):
+        trainer.update()
+        batches.append(copy.deepcopy(trainer.batch))
     assert np.abs(agents.networks.flat - start).max() > 0.02
 
     for agent, network in enumerate(plain):
@@ -60,22 +69,25 @@ def test_batched_training_equals_a_plain_loop_with_autograd_and_torchs_adam():
         )
 
 
-def test_acting_gives_the_values_that_torch_gives():
-    agents, state = experienced([0, 0]), np.array([0.3, -1, 2, 0.5], np.float32)
+@pytest.mark.parametrize("count", [1, 9])
+def test_acting_gives_the_values_that_torch_gives(count):
+    agents, states = experienced([0, 0]), np.random.default_rng(0).normal(size=(count, 4)).astype(np.float32)
+    scratch, first = agents.networks.scratch(count), np.zeros(count)
     for agent in range(2):
-        expected = module_of(agents, agent)(torch.from_numpy(state)).tolist()
-        assert forward(agents.networks, agent, state, agents.networks.scratch()) == pytest.approx(
-            expected, abs=1e-6
-        )
+        expected = module_of(agents, agent)(torch.from_numpy(states)).detach().numpy()
+        assert forward(agents.networks, agent, states, scratch) == pytest.approx(expected.ravel(), abs=1e-6)
+        rate(agents.networks, agent, states, first, scratch)
+        assert first == pytest.approx(expected[:, 0], abs=1e-6)
 
 
-def test_an_agent_learns_from_its_own_memory_only():
+@trainers
+def test_an_agent_learns_from_its_own_memory_only(make):
     def trained(transitions):
         agents = experienced(transitions)
         before = agents.networks.vectors()
-        with training(agents, Shared(), np.random.default_rng(1)) as trainer:
-            for _ in range(5):
-                trainer.update()
+        trainer = make(agents, Shared(), np.random.default_rng(1))
+        for _ in range(5):
+            trainer.update()
         return agents.networks.vectors() - before
 
     alone, beside = trained([20, 0]), trained([20, 40])
@@ -89,6 +101,14 @@ def test_a_full_memory_forgets_its_oldest():
     for reward in range(60):
         store(replay, 0, state, 0, float(reward), state)
     assert sorted(replay.rows[0, :, 1]) == list(range(10, 60))
+
+
+def test_what_follows_a_transition_can_be_set_at_the_next_turn():
+    replay = experienced([50]).replay
+    expected = replay.rows.copy()
+    expected[0, 49, 6:] = 7
+    follow(replay, 0, np.full(4, 7, np.float32))
+    assert (replay.rows == expected).all()
 
 
 def test_the_next_state_is_the_same_agents_next_request():

@@ -12,7 +12,7 @@ sweeps:
     title: "Figure 3: failures by priority"
     vary:
       paths.gateways: &gateways [1, 4, 10, 20]
-      policies.fdqn-paper.availability: [true, false]
+      agent: {default: {}, blind: {policies.fdqn-paper.availability: false}}
     policies: [fdqn-paper, fdqn, cheapest, nearest, optimal]
     plot: [failure_rate, failure_rate_cloud, failure_rate_medium, failure_rate_edge, admission_gap, cost_gap]
   allocation:

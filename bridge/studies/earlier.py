@@ -14,11 +14,11 @@ from bridge.runs.choice import ORIGINAL, Choice
 from bridge.runs.description import Command, Experiment, Point, Subject
 from bridge.runs.record import Saved, SavedPoint, SavedPolicy
 from bridge.runs.snapshot import File, Snapshot, digest_on_disk
-from bridge.studies.migration import from_version_1
+from bridge.studies.migration import defaults_of_version_1, from_version_1
 from policies.plugins import installed_at
 from policies.registry import full_spec
 from scenarios.errors import InputError
-from scenarios.loading import load_scenario
+from scenarios.loading import Overrides, load_scenario
 from scenarios.model import Scenario
 from scenarios.results.provenance import FILE, Provenance
 from scenarios.sources.checks import NOT_THE_TRACES
@@ -37,11 +37,11 @@ def read_experiment(folder: Path, record: Provenance) -> Experiment:
     """With the folder's own tables, and its own copies of the policies' files and models."""
     saved = read_saved(folder, record)
     choices = {name: _choice(folder, name, policy) for name, policy in saved.policies.items()}
-    start = 0 if record.version == 1 else None  # then, time started at 0 and not at the first arrival
+    overrides = defaults_of_version_1(saved) if record.version == 1 else None
     warnings = tuple(note for note in record.notes if note.endswith(NOT_THE_TRACES))
     points = [
         Point(
-            functools.partial(_load, folder, each, start, warnings),
+            functools.partial(_load, folder, each, overrides, warnings),
             each.policies,
             each.replicate,
             each.sweep,
@@ -113,14 +113,14 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
 
 
 def _load(
-    folder: Path, point: SavedPoint, start: float | None = None, warnings: tuple[str, ...] = ()
+    folder: Path, point: SavedPoint, overrides: Overrides | None = None, warnings: tuple[str, ...] = ()
 ) -> Subject:
     """With the `warnings` that its tables alone would not give."""
     if point.scenario is None:
         raise InputError(f"{folder}: holds no resolved scenario for {point.labels}")
     if point.scenario.endswith(".json"):
         return Program.read(folder / point.scenario)
-    scenario = load_scenario(folder / point.scenario, overrides=None if start is None else {"start": start})
+    scenario = load_scenario(folder / point.scenario, overrides=overrides)
     return replace(scenario, notes=(*scenario.notes, *warnings))
 
 

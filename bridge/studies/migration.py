@@ -37,6 +37,12 @@ def from_version_1(folder: Path, record: Provenance) -> Saved:
     return Saved(policies=policies, points=points, charts=charts, **rest)
 
 
+def defaults_of_version_1(saved: Saved) -> dict[str, object]:
+    """Time started at 0 and not at the first arrival, and the agents of `fdqn-paper` were blind."""
+    blind = {"policies.fdqn-paper.availability": False} if "fdqn-paper" in saved.policies else {}
+    return {"start": 0, **blind}
+
+
 def _sweep_points(folder: Path, plan: Plan, resolved: list[list]) -> list[SavedPoint]:
     failed = set()
     if (folder / "failed.csv").exists():

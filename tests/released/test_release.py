@@ -31,7 +31,7 @@ def test_rules_and_saved_models_place_as_they_did(case):
     assert result.summary.loc[0, list(expected)].to_dict() == pytest.approx(expected, rel=1e-9)
 
 
-@pytest.mark.parametrize("command", ["run", "compare", "sweep", "train", "solve"])
+@pytest.mark.parametrize("command", ["run", "run-fdqn-paper", "compare", "sweep", "train", "solve"])
 def test_a_result_folder_runs_again_to_the_same_numbers(command, here, capsys):
     assert cli("rerun", RELEASE / "folders" / command) == 0
     assert "The numbers are the same" in capsys.readouterr().err

@@ -8,7 +8,7 @@ from time import monotonic
 
 from scenarios.errors import exit_status
 from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments, scenario_from, seconds
-from scenarios.terminal.console import forgive_closed_pipes
+from scenarios.terminal.process import set_up_process
 
 HELP = "find the optimum of a scenario, or a plan and bounds on the optimum"
 
@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m milp.solve", description=HELP)
     add_arguments(parser)
     args = parser.parse_args(arguments)
-    forgive_closed_pipes()
+    set_up_process()
     return exit_status(lambda: run(args))
 
 

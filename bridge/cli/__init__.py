@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 
 from scenarios.errors import exit_status
-from scenarios.terminal.console import forgive_closed_pipes
+from scenarios.terminal.process import set_up_process
 
 COMMANDS = {
     "compare": "bridge.cli.compare",
@@ -56,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
-    forgive_closed_pipes()
+    set_up_process()
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     return exit_status(lambda: args.run(args))

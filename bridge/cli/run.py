@@ -6,6 +6,7 @@ from pathlib import Path
 from bridge.cli import options
 from bridge.cli.printing import show, showing_what_finished
 from scenarios.terminal.arguments import add_output_arguments, add_scenario_arguments
+from scenarios.terminal.process import spare_the_imports
 
 HELP = "run one policy on a scenario, and grade it"
 
@@ -29,6 +30,7 @@ def add_single_run_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, gateway: bool = False) -> None:
     from bridge import api
 
+    spare_the_imports()
     given = {"seed": args.seed, "model": args.model, "timeout": args.timeout, **options.common(args)}
     with showing_what_finished():
         show(api.run(args.scenario, args.policy, args.engine, gateway=gateway, **given))

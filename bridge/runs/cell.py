@@ -12,7 +12,7 @@ from bridge.jvm.caller import Caller
 from bridge.runs.choice import Choice
 from bridge.runs.engines import await_gradle
 from bridge.runs.host import Done, Host, Site
-from bridge.runs.ownmetrics import own_metrics
+from bridge.runs.ownmetrics import Measured, checked_metrics
 from bridge.runs.planning import planned
 from bridge.runs.prepared import Prepared, call, get_ready, make
 from bridge.runs.run import Run
@@ -44,7 +44,7 @@ class Cell:
     def __call__(self, host: Host) -> Done[Run]:
         scenario, choice, engine = self.scenario, self.choice, None if self.gateway else self.engine
         self.check_code()
-        if engine == "builtin":  # load the clock's kernels here, for every child to inherit
+        if engine == "builtin" and not choice.is_ours:  # load the clock here, for every child to inherit
             host.engine(engine).simulate(scenario.topology, scenario.requests.take(np.arange(1)), lambda _: 0)
         done = host.call(self._play, engine, apart=not choice.is_ours)
         if (run := done.value) and run.played:
@@ -97,7 +97,7 @@ class Cell:
         run.played, run.in_sample = played, _in_sample(prepared, scenario, "looked" in vars(task))
         if measure:
             try:
-                run.own = own_metrics(measure, scenario, played)
+                run.own = checked_metrics(measure, Measured(scenario, played))
             except RunError as error:
                 done.error = done.error or error
 

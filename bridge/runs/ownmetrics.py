@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,24 +20,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """A run as `api.run` gives it, before it has its gaps."""
+    """A run as `api.run` gives it, before it has its gaps. Each table is made when it is first asked for."""
 
-    summary: "pd.DataFrame"
-    placements: "pd.DataFrame"
-    nodes: "pd.DataFrame"
-    requests: "pd.DataFrame"
+    _scenario: Scenario
+    _played: Played
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        return _frame([metrics.summarise(self._scenario, self._played)])
+
+    @cached_property
+    def placements(self) -> "pd.DataFrame":
+        return _frame(metrics.per_request(self._scenario, self._played))
+
+    @cached_property
+    def nodes(self) -> "pd.DataFrame":
+        return _frame(metrics.per_node(self._scenario, self._played))
+
+    @cached_property
+    def requests(self) -> "pd.DataFrame":
+        return _frame(requests_table(self._scenario.topology, self._scenario.requests))
 
 
-def own_metrics(measure: Callable[[Measured], Any], scenario: Scenario, played: Played) -> dict[str, float]:
+def _frame(table: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    tables = (
-        [metrics.summarise(scenario, played)],
-        metrics.per_request(scenario, played),
-        metrics.per_node(scenario, played),
-        requests_table(scenario.topology, scenario.requests),
-    )
-    return checked_metrics(measure, Measured(*(pd.DataFrame(table) for table in tables)))
+    return pd.DataFrame(table)
 
 
 def checked_metrics(measure: Callable[[Any], Any], result: object) -> dict[str, float]:

@@ -20,7 +20,7 @@ import psutil
 from bridge.runs.host import STACKS, Done, Host, portable, reporting_stack
 from bridge.runs.pulse import Pulse
 from scenarios.errors import RunError
-from scenarios.terminal.console import forgive_closed_pipes
+from scenarios.terminal.process import set_up_process
 
 PULSE = "pulse"
 
@@ -30,7 +30,7 @@ def serve(scratch: Path, start_method: str, terminal: list[int]) -> NoReturn:
     questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for standard, descriptor in enumerate(terminal or [os.open(os.devnull, os.O_RDONLY), 2]):
         os.dup2(descriptor, standard)
-    forgive_closed_pipes()
+    set_up_process()
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(questions, jobs, scratch), daemon=True).start()
     host = Host(Pulse(scratch / PULSE), scratch, start_method)

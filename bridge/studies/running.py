@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bridge.programs.program import Program
 from bridge.runs import host
 from bridge.runs.cluster import dask_pool
 from bridge.runs.description import Experiment
@@ -76,10 +75,8 @@ def _folder(experiment: Experiment, where: Where) -> ResultFolder:
 
 def _pool(experiment: Experiment, where: Where) -> AbstractContextManager[Pool]:
     if experiment.command == "run":
-        # A worker is there to stop a policy that hangs, and takes as long to start as a program takes to run.
-        trusted = isinstance(experiment.first, Program) and all(
-            each.is_ours for each in experiment.choices.values()
-        )
+        # A worker is there to stop a user's policy that hangs, and takes as long to start as a small run.
+        trusted = all(each.is_ours for each in experiment.choices.values())
         return this_process() if experiment.timeout is None or trusted else worker_pool(1, {}, terminal=True)
     if where.scheduler:
         return dask_pool(where.scheduler)

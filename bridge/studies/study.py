@@ -7,7 +7,6 @@ from typing import Any
 
 from bridge.jvm.caller import Caller
 from bridge.runs.cell import Cell, Check
-from bridge.runs.choice import OURS
 from bridge.runs.description import Experiment, Point, cell_name
 from bridge.runs.engines import ifogsim_version
 from bridge.runs.host import Done
@@ -15,12 +14,15 @@ from bridge.runs.progress import Progress
 from bridge.runs.record import SavedPoint
 from bridge.runs.run import Run
 from bridge.studies.dispatch import Dispatcher
+from bridge.studies.order import in_order_of_work
 from bridge.studies.store import CellStore, key_of
 from bridge.studies.subjects import kind_of
 from scenarios.errors import WARNING, InputError, describe, suggest
 from scenarios.model import Scenario
 from scenarios.results.folder import RESOLVED, ResultFolder
 from scenarios.results.provenance import installed_versions
+
+_FOR_A_REPORT = "pandas", "matplotlib", "matplotlib.figure", "jinja2", "scipy.special"
 
 
 @dataclass
@@ -90,7 +92,7 @@ class Study:
             for _, checked in dispatcher.run(self._checks()):
                 if checked.error:
                     raise checked.error
-        for cell, done in dispatcher.run(self._cells(progress)):
+        for cell, done in dispatcher.run(self._cells(progress), _FOR_A_REPORT if self.store else ()):
             self.ran += 1
             key = self._keys.pop(cell)
             if done.value and not done.error:
@@ -120,8 +122,9 @@ class Study:
             except InputError as error:
                 self._settle(self._entries[point], Done(error=error), progress)
                 continue
-            for entry in sorted(self._entries[point], key=self._haste):
-                choice = experiment.choices[entry.policy]
+            entries = {entry.policy: entry for entry in self._entries[point]}
+            for choice in in_order_of_work([experiment.choices[name] for name in entries]):
+                entry = entries[choice.name]
                 what = scenario, choice, choice.settings(scenario.settings), engine, experiment.timeout
                 key = key_of(
                     cell := self._kind.cell(*what, code[entry.policy], ifogsim, self._whole, gateway),
@@ -139,11 +142,6 @@ class Study:
 
     def _stored(self, key: str, cell: Cell) -> Run | None:
         return self.store.get(key, cell.choice.snapshot, self._whole) if self.store else None
-
-    def _haste(self, entry: Entry) -> int:
-        """Users' policies and the learners go first, so that the quick rules fill the cores at the end."""
-        choice = self.experiment.choices[entry.policy]
-        return OURS.index(choice.spec) if choice.is_ours else -1
 
     def _resolve(self, point: Point, progress: Progress) -> Scenario:
         scenario = self.experiment.first if point is self.experiment.points[0] else point.load()

@@ -223,9 +223,11 @@ def _covariance(piece: Piece, shares: Floats, heat: Floats, total: Floats) -> Fl
     roots = roots if piece.weight is None else roots * piece.weight**0.5
     summed = np.zeros((each.size + 1, each.size + 1))
     for block in np.array_split(torn, 1 + len(torn) // 2048):
-        root = roots[block]
-        part, size = shares[:, block], piece.holding.size[:, block] * root
-        used = np.vstack([(part[:-1, None] * size).reshape(each.size, len(block)), part[-1] * root])
+        # `take` keeps the rows contiguous, where an index would not.
+        root, used = roots[block], np.empty((each.size + 1, len(block)))
+        part, size = shares.take(block, axis=1), piece.holding.size.take(block, axis=1) * root
+        np.multiply(part[:-1, None], size, out=used[:-1].reshape(nodes, resources, len(block)))
+        used[-1] = part[-1] * root
         summed -= used @ used.T
         summed[each[:, :, None], each[:, None]] += (used[:-1] @ size.T).reshape(nodes, resources, resources)
         summed[-1, -1] += used[-1] @ root

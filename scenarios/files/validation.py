@@ -1,9 +1,13 @@
 """The base of every block of settings, and validation errors in the user's terms."""
 
+import ast
+import inspect
+import itertools
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
 from scenarios.errors import InputError, suggest
@@ -14,9 +18,16 @@ Location = Sequence[str | int]
 class Block(BaseModel):
     """Settings that refuse unknown keys and numbers that are not finite. Document a field by a docstring."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """Pydantic can read the docstrings itself, but does so on import, which every command waits for."""
+        properties = handler.resolve_ref_schema(schema := handler(core_schema)).get("properties", {})
+        for name, text in _docstrings(cls).items():
+            if (field := cls.model_fields.get(name)) and (key := field.alias or name) in properties:
+                properties[key]["description"] = text
+        return schema
 
     @model_validator(mode="before")
     @classmethod
@@ -26,6 +37,18 @@ class Block(BaseModel):
                 hint = suggest(str(key), cls.model_fields) if cls.model_fields else "there are no settings"
                 raise PydanticCustomError("unknown_key", "unknown key; {hint}", {"key": key, "hint": hint})
         return given
+
+
+def _docstrings(block: type[Block]) -> dict[str, str]:
+    """By field, the text that stands under it in its class."""
+    found = {}
+    for each in reversed(block.__mro__[: block.__mro__.index(Block)]):
+        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(each))).body
+        for pair in itertools.pairwise(getattr(definition, "body", ())):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 B = TypeVar("B", bound=Block)

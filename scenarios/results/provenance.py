@@ -1,5 +1,6 @@
 """`provenance.json`: what made a result folder, from what, and which files are its own."""
 
+import functools
 import platform
 from importlib import metadata
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -46,6 +47,7 @@ def installed_versions() -> dict[str, str | None]:
     return {"python": platform.python_version(), **{name: _version(name) for name in _PACKAGES}}
 
 
+@functools.cache
 def _version(package: str) -> str | None:
     try:
         return metadata.version(package)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scenarios.errors import InputError
+from scenarios.terminal.process import spare_the_imports
 
 if TYPE_CHECKING:
     from scenarios.model import Scenario
@@ -61,6 +62,7 @@ def scenario_from(args: argparse.Namespace) -> "Scenario":
     """Load the scenario that the arguments name, and say what its imports left out."""
     from scenarios.loading import load_scenario
 
+    spare_the_imports()
     scenario = load_scenario(args.scenario, args.seed, overrides_from(args))
     for note in scenario.notes:
         print(note, file=sys.stderr)

@@ -1,12 +1,9 @@
 """Narrowing a `Standing`: a first plan, and then rounds in which a search and a bound run side by side."""
 
-import contextlib
-import hashlib
 import itertools
 import math
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +15,7 @@ from milp.budget import Budget
 from milp.group import split
 from milp.options import least_costs
 from milp.rounds import Round
+from milp.search import store
 from milp.search.dispatch import Dispatch
 from milp.search.enumeration import Enumeration
 from milp.search.improving import LocalSearch
@@ -28,8 +26,6 @@ from milp.search.rollouts import RolloutSearch
 from milp.standing import Standing
 from milp.threads import side_by_side
 from milp.together import join, narrow_all
-from scenarios.files.atomic import replacing
-from scenarios.files.cache import cache_dir, source_digest
 
 FEW_PLANS = 7.1
 """log10 of the most plans that are all tried, whatever the effort."""
@@ -52,11 +48,14 @@ _WORTH_A_ROUND = 500  # work for each request
 
 def settle_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
     """Narrow a new standing, unless the cache has it. What the clock cut short is not kept."""
-    if not _recall(standing, effort):
-        if side_by_side([partial(narrow_standing, standing, effort, budget)], budget):
-            raise KeyboardInterrupt
-        if not budget.nearly_spent:
-            _remember(standing, effort)
+    topology = standing.topology
+    key = topology.digest, topology.conditions, standing.requests.digest, standing.admitted.tobytes(), effort
+    if kept := store.recall(key):
+        standing.plan, (standing.value, standing.joint_bound) = kept
+    elif side_by_side([partial(narrow_standing, standing, effort, budget)], budget):
+        raise KeyboardInterrupt
+    elif not budget.nearly_spent:
+        store.remember(key, standing.plan, [standing.value, standing.bound])
 
 
 def narrow_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
@@ -124,37 +123,3 @@ class _Searches:
             return
         steps = [self._search.anneal, *([self._bounds.climb] if self._bounds else [])]
         side_by_side([partial(step, Round(number, work, budget, last)) for step in steps], budget)
-
-
-def _recall(standing: Standing, effort: Effort) -> bool:
-    """Fill in a new standing from the user's cache. A missing or damaged file leaves it as it was."""
-    try:
-        with np.load(_path(standing, effort)) as saved:
-            plan, (value, bound) = saved["plan"], saved["figures"].tolist()
-    except Exception:  # damage shows as any of a dozen errors, and the remedy is the same: solve again
-        return False
-    standing.plan, standing.value, standing.joint_bound = plan, value, bound
-    return True
-
-
-def _remember(standing: Standing, effort: Effort) -> None:
-    """A cache that cannot be written only costs time, so that is no error."""
-    with (
-        contextlib.suppress(OSError),
-        replacing(_path(standing, effort)) as scratch,
-        scratch.open("wb") as file,
-    ):
-        np.savez_compressed(file, plan=standing.plan, figures=[standing.value, standing.bound])
-
-
-def _path(standing: Standing, effort: Effort) -> Path:
-    topology, code = standing.topology, (source_digest("milp"), source_digest("scenarios"))
-    key = (
-        topology.digest,
-        topology.conditions,
-        standing.requests.digest,
-        standing.admitted.tobytes(),
-        effort,
-        code,
-    )
-    return cache_dir("optimum") / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.npz"

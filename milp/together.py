@@ -22,12 +22,13 @@ def narrow_all(
 
 def settle(brackets: Sequence[Bracket], effort: Effort, budget: Budget) -> None:
     """Narrow the brackets that the cache does not have. What the clock cut short is not kept."""
-    if missing := [bracket for bracket in brackets if not store.recall(bracket, effort)]:
+    if missing := [bracket for bracket in brackets if not _recall(bracket, effort)]:
         if narrow_all(missing, effort, budget):
             raise KeyboardInterrupt
         if not budget.nearly_spent:
             for bracket in missing:
-                store.remember(bracket, effort)
+                figures = [bracket.admitted_bound, bracket.cost_bound, *bracket.worth.flat]
+                store.remember(_key(bracket, effort), bracket.best.plan, figures)
 
 
 def join(brackets: Sequence[Bracket], requests: int) -> Ints:
@@ -41,3 +42,25 @@ def join(brackets: Sequence[Bracket], requests: int) -> Ints:
 def offer_all(brackets: Sequence[Bracket], plan: Ints) -> None:
     for bracket in brackets:
         bracket.offer(bracket.group.local(plan))
+
+
+def _recall(bracket: Bracket, effort: Effort) -> bool:
+    """Fill in a new bracket, if the cache has it."""
+    if kept := store.recall(_key(bracket, effort)):
+        plan, (admitted_bound, cost_bound, *worth) = kept
+        bracket.offer(plan)
+        bracket.admitted_bound, bracket.cost_bound = int(admitted_bound), cost_bound
+        bracket.worth.flat[:] = worth
+    return bool(kept)
+
+
+def _key(bracket: Bracket, effort: Effort) -> object:
+    group = bracket.group
+    tables = group.topology.digest, group.topology.resources, group.requests.digest
+    return (
+        tables,
+        group.costs and group.costs.digest,
+        bracket.all_fit,
+        effort,
+        group.large and group.most_cells,
+    )

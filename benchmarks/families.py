@@ -20,6 +20,7 @@ def document(name: str, count: int, seed: int, trace: str | Path | None = None) 
     families: dict[str, dict[str, Any]] = {
         "tight": _table2(0.92, 0.04, {}),
         "hot": _table2(0.88, 1, {"skew": 1}),
+        "swap": _table2(0.88, 1, {"skew": 1, "swap_at": 0.5}),
         "overload": _table2(1.25, 0.04, {}),
         # A lease lasts a fifth of the run on average.
         "leases": _table2(0.75, 0.04, {"rate": 50, "mean_duration": count / 50 / 5}),

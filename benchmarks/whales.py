@@ -1,4 +1,4 @@
-"""Judging a population of whales in one compiled call, against running each through the builtin engine."""
+"""Judging a population of whales in compiled calls, against running each through the builtin engine."""
 
 from pathlib import Path
 

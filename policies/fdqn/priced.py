@@ -58,7 +58,7 @@ class PricedPractice:
         return base
 
     def placer(self, base: Floats, watchful: bool, features: Features | None = None) -> Placer:
-        """`features` takes the place of cost and charge."""
+        """A model of version 0.1.0 may have other `features` than cost and charge, or no prices."""
         settings, networks, agent_of = self._settings, self._networks, self._agent_of.tolist()
         prices = LivePrices(self._task, base, settings.rates, watchful)
         offer = Offer.empty(self._task.topology, networks)._replace(charge=prices.charge)
@@ -79,6 +79,6 @@ class PricedPractice:
             Trajectory.empty(len(draws), networks.sizes[0]),
             Offer.empty(self._task.topology, networks),
         )
-        world = *played, self._settings.rates, self._settings.prices
+        world = *played, self._settings.rates
         rollout(*world, offer, networks, self._agent_of, epsilon, draws, trajectory)
         return played, trajectory

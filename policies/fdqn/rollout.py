@@ -34,7 +34,6 @@ def rollout(
     traffic: Traffic,
     market: Market,
     rates: Rates,
-    priced: bool,
     offer: Offer,
     networks: Networks,
     agent_of: Ints,
@@ -45,10 +44,10 @@ def rollout(
     """Decide as many turns as `draws` has rows, each of four numbers in [0, 1)."""
     for turn in range(len(draws)):
         dearest, node = show(traffic, turn, offer.fits, offer.cost), int(UNPLACED)
-        displaces = quote_turn(traffic, market, rates, turn, offer.charge) if priced else 0.0
+        displaces = quote_turn(traffic, market, rates, turn, offer.charge)
         agent = agent_of[traffic.books.gateway[turn]]
         # Exploring covers displacement too: a run may meet scarcity that the training requests do not have.
-        made_up = priced and draws[turn, 0] < epsilon
+        made_up = draws[turn, 0] < epsilon
         count = describe(offer, 0.5 + 1.5 * draws[turn, 1] if made_up else displaces)
         if count:
             taken = best = greedy(offer, count, networks, agent)

@@ -94,11 +94,11 @@ class StrongSettings(Shared):
     gated: bool = False
     """Aggregate only when the global score is the best so far."""
     updates: PositiveInt = 150
-    """Each agent's updates in a round."""
+    """Each agent's updates in a round; a fifth of this without `prices`."""
     epsilon: Share = 0.3
     """How often an agent explores while it gathers experience."""
     prices: bool = True
-    """Whether nodes quote congestion prices. Without them nothing that fits is declined."""
+    """On `cost`, whether nodes quote congestion prices. Without them the networks learn to look ahead."""
     price_gain: NonNegativeFloat = _RATES.gain
     """How sharply a node's price answers its filling too fast or too slowly."""
     price_drift: NonNegativeFloat = _RATES.drift

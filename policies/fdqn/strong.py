@@ -1,12 +1,16 @@
-"""`fdqn`: each gateway's DQN scores the nodes that fit from their features, under congestion prices."""
+"""`fdqn`: each gateway's DQN scores the nodes that fit from their features."""
 
+import math
 import sys
+from collections.abc import Callable
 
 import numpy as np
 
 from policies.fdqn import released
 from policies.fdqn.actions import INPUTS
 from policies.fdqn.federation import Federated
+from policies.fdqn.fills import FILLS
+from policies.fdqn.lookahead import Lookahead
 from policies.fdqn.priced import PricedPractice
 from policies.fdqn.settings import StrongSettings
 from policies.fdqn.trials import Practice
@@ -14,7 +18,8 @@ from policies.interface import Task
 from policies.learning.critic import FEATURES
 from policies.learning.modelfile import Arrays, home_of
 from policies.pricing.market import settled
-from policies.pricing.rule import examination
+from policies.pricing.rule import Pass, examination
+from policies.pricing.traffic import Traffic
 from scenarios.model import UNPLACED, Floats
 from scenarios.request import Request
 from scenarios.view import Nodes
@@ -33,8 +38,9 @@ class FDQN(Federated[StrongSettings]):
     def initialise(self, task: Task) -> None:
         if "waiting_weight" in self._given:
             print("fdqn no longer uses waiting_weight: trials measure the harm of waiting.", file=sys.stderr)
-        self._enrol(task, FEATURES if task.objective.timed else INPUTS, 1, self.settings.memory)
-        if task.objective.timed:
+        inputs = FEATURES if task.objective.timed else INPUTS if self.settings.prices else FILLS
+        self._enrol(task, inputs, 1, self.settings.memory)
+        if inputs != INPUTS:
             self.agents.silence()  # so that training starts from the plain estimate
         self.base, self.home = np.zeros(task.topology.capacity.T.shape), home_of(task)
         self.watchful = np.ones(1, bool)
@@ -42,7 +48,8 @@ class FDQN(Federated[StrongSettings]):
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         if self._released(task):
             raise self._cannot_train()
-        one_round = self._round_of_trials if task.objective.timed else self._round_with_prices
+        on_cost = self._round_with_prices if self.settings.prices else self._round_without_prices
+        one_round = self._round_of_trials if task.objective.timed else on_cost
         return one_round(task, index, task.rng(index))
 
     def restore(self, arrays: Arrays) -> None:
@@ -55,9 +62,12 @@ class FDQN(Federated[StrongSettings]):
             agent_of = np.full_like(agent_of, self.agents.replay.stored.argmax())
         priced = PricedPractice(task, networks, agent_of, self.settings)
         if self._released(task):
-            self._placer = priced.placer(np.zeros(task.topology.capacity.T.shape), False, released.features)
+            features = released.features if task.objective.timed else None
+            self._placer = priced.placer(np.zeros(task.topology.capacity.T.shape), False, features)
         elif task.objective.timed:
             self._placer = Practice(task, networks, agent_of).placer()
+        elif not self.settings.prices:
+            self._placer = Lookahead(task, networks, agent_of).placer()
         else:
             self._placer = priced.placer(
                 priced.opening_prices() if elsewhere else self.base, self.watchful.item()
@@ -67,20 +77,42 @@ class FDQN(Federated[StrongSettings]):
         return None if (node := self._placer(request, nodes)) == UNPLACED else node
 
     def _released(self, task: Task) -> bool:
-        return task.objective.timed and self.agents.networks.sizes[0] == released.INPUTS
+        """Whether it is a model of version 0.1.0 whose way of training is gone."""
+        inputs = self.agents.networks.sizes[0]
+        return (
+            inputs == released.INPUTS
+            if task.objective.timed
+            else inputs == INPUTS and not self.settings.prices
+        )
 
     def _round_with_prices(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
-        agents, agent_of = self.agents, self._agent_of(task)
-        practice = PricedPractice(task, agents.networks, agent_of, self.settings)
-        practice.gather(agents, episode := practice.episode(rng), self.base, rng)
+        practice = PricedPractice(task, self.agents.networks, self._agent_of(task), self.settings)
+        practice.gather(self.agents, episode := practice.episode(rng), self.base, rng)
         self._update(index, rng, self.settings.discount)
-        (traffic, market), reward = practice.play(episode, self.base)
+        (traffic, market), rewards = practice.play(episode, self.base)
         self.base = settled(self.base, market, index)
-        agent, count = agent_of[traffic.books.gateway], agents.networks.agents
-        scores = np.bincount(agent, reward, count).astype(float)
+        return self._end_round(
+            task, index, traffic, rewards, lambda each: practice.play(each, self.base)[0].traffic
+        )
+
+    def _round_without_prices(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
+        practice = Lookahead(task, self.agents.networks, self._agent_of(task))
+        episode = practice.gather(self.agents, self.settings.episode, rng)
+        self._update(
+            index, rng, discount=0.0, share=0.2
+        )  # trials are few, and more updates learn their noise
+        traffic = practice.play(episode)
+        return self._end_round(task, index, traffic, -traffic.paid, practice.play)
+
+    def _end_round(
+        self, task: Task, index: int, traffic: Traffic, rewards: Floats, play: Callable[[Pass], Traffic]
+    ) -> dict[str, float]:
+        """Federate by the rewards on `traffic`, and then `play` the held-out episode for the curve."""
+        agent, count = self._agent_of(task)[traffic.books.gateway], self.agents.networks.agents
+        scores = np.bincount(agent, rewards, count).astype(float)
         point = self.federate(index, scores, np.bincount(agent, minlength=count))
         held_out, best_rule = examination(task)
-        own = practice.play(held_out, self.base)[0].traffic.objective(task.objective)
+        own = play(held_out).objective(task.objective)
         return point | {"admitted": traffic.admitted.mean(), "held_out": own, "best_rule": best_rule}
 
     def _round_of_trials(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
@@ -93,9 +125,9 @@ class FDQN(Federated[StrongSettings]):
         point = self.federate(index, scores, np.bincount(agent, minlength=len(scores)))
         return point | {"admitted": outcome.admitted / len(agent), str(task.objective): outcome.objective}
 
-    def _update(self, index: int, rng: np.random.Generator, discount: float) -> None:
+    def _update(self, index: int, rng: np.random.Generator, discount: float, share: float = 1) -> None:
         settings = self.settings
         now = {"learning_rate": settings.learning_rate / (1 + (index / 8) ** 2), "discount": discount}
         with self._training(settings.model_copy(update=now), rng) as trainer:
-            for _ in range(settings.updates):
+            for _ in range(math.ceil(share * settings.updates)):
                 trainer.update()

@@ -165,7 +165,7 @@ class Learner(ABC, Generic[S]):
 
     def _cannot_train(self) -> InputError:
         return InputError(
-            f"{self._source}: cannot resume: it is a response_time model of version 0.1.0, which still runs, "
+            f"{self._source}: cannot resume: it is a model of version 0.1.0, which still runs, "
             f"but {self.name} now learns in another way; train a new model"
         )
 

@@ -25,15 +25,15 @@ def examined(scenario, policy):
     return summarise(episode, play(episode, policy.place))["objective_value"]
 
 
-def trained(scenario, name):
-    (policy := make_policy(name, BRIEF[name])).train(Task.of(scenario))
+def trained(scenario, name, **settings):
+    (policy := make_policy(name, BRIEF[name] | settings)).train(Task.of(scenario))
     return policy
 
 
-@pytest.mark.parametrize("name", BRIEF)
-def test_on_cost_the_line_is_paced(name):
+@pytest.mark.parametrize(("name", "settings"), [*((name, {}) for name in BRIEF), ("fdqn", {"prices": False})])
+def test_on_cost_the_line_is_paced(name, settings):
     scenario = family("hot", 1500, 1, overrides={"nodes.load": 0.7})
-    last = (policy := trained(scenario, name)).curve[-1]
+    last = (policy := trained(scenario, name, **settings)).curve[-1]
     assert last["held_out"] == pytest.approx(examined(scenario, policy), rel=3e-3)
     assert last["best_rule"] == pytest.approx(examined(scenario, Paced()), rel=3e-3)
 

@@ -34,7 +34,7 @@ def test_steady_demand_raises_no_alarm(gateways):
 
 
 def test_a_swap_is_noticed_soon_and_the_training_requests_are_moved_to_match():
-    task = Task.of(scenario := family("hot", 4000, 1, overrides=SWAP))
+    task = Task.of(scenario := family("swap", 4000, 1))
     turns, shifts = alarms(task, scenario.requests.gateway)
     assert 2000 < turns[0] < 2080 and len(turns) < 10
     zipf = 1 / np.arange(10, 0, -1)
@@ -51,7 +51,7 @@ def test_bursts_are_no_change_if_training_had_them_and_raise_few_alarms_if_not()
 
 @pytest.mark.parametrize("name", BRIEF)
 def test_prices_follow_a_swap_that_training_did_not_have(name):
-    scenario = family("hot", 3000, 2, overrides=SWAP | {"nodes.edge": 12, "paths.gateways": 6})
+    scenario = family("swap", 3000, 2, overrides={"nodes.edge": 12, "paths.gateways": 6})
     gaps = grade(scenario, booked(scenario, name).plan)
     assert gaps.admission_gap < 0.003 and gaps.cost_gap < 0.045
 

@@ -93,6 +93,8 @@ class StrongSettings(Shared):
     """FedAvg with equal weights, FedAvg weighted by requests, or the median of each parameter."""
     gated: bool = False
     """Aggregate only when the global score is the best so far."""
+    start: Literal["tuned", "greedy"] = "tuned"
+    """On a timed objective, the rule that the networks correct."""
     updates: PositiveInt = 150
     """Each agent's updates in a round; a fifth of this without `prices`."""
     epsilon: Share = 0.3

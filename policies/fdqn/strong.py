@@ -13,8 +13,9 @@ from policies.fdqn.fills import FILLS
 from policies.fdqn.lookahead import Lookahead
 from policies.fdqn.priced import PricedPractice
 from policies.fdqn.settings import StrongSettings
-from policies.fdqn.trials import Practice
+from policies.fdqn.trials import TRUSTS, Practice
 from policies.interface import Task
+from policies.learning.baseline import starting_rule
 from policies.learning.critic import FEATURES
 from policies.learning.modelfile import Arrays, home_of
 from policies.pricing.market import settled
@@ -28,12 +29,14 @@ from scenarios.view import Nodes
 class FDQN(Federated[StrongSettings]):
     name = "fdqn"
     Settings = StrongSettings
-    kept = ("base", "home", "watchful")
+    kept = ("base", "home", "watchful", "rule", "record")
     attributes = (*Federated.attributes, *kept, "_placer")
 
     base: Floats  # nodes x resources: W^f, the prices with which a run starts
     home: np.ndarray  # a digest of the task that it was trained on
     watchful: np.ndarray  # whether a run settles its prices anew when demand moves
+    rule: Floats  # on a timed objective, the knobs of the rule that the networks correct
+    record: Floats  # and the merit of each weight that they may be given
 
     def initialise(self, task: Task) -> None:
         if "waiting_weight" in self._given:
@@ -44,6 +47,7 @@ class FDQN(Federated[StrongSettings]):
             self.agents.silence()  # so that training starts from the plain estimate
         self.base, self.home = np.zeros(task.topology.capacity.T.shape), home_of(task)
         self.watchful = np.ones(1, bool)
+        self.rule, self.record = starting_rule(task, self.settings.start, self.rounds), np.zeros(len(TRUSTS))
 
     def train_round(self, task: Task, index: int) -> dict[str, float]:
         if self._released(task):
@@ -53,7 +57,10 @@ class FDQN(Federated[StrongSettings]):
         return one_round(task, index, task.rng(index))
 
     def restore(self, arrays: Arrays) -> None:
-        super().restore({"watchful": np.zeros(1, bool)} | arrays)  # a model of version 0.1.0 is not
+        # A model of version 0.1.0 lacks these.
+        lacking = {"watchful": np.zeros(1, bool), "rule": np.zeros(0), "record": np.zeros(0)}
+        super().restore(lacking | arrays)
+        self.record = self.record.copy()
 
     def begin(self, task: Task) -> None:
         networks, agent_of = self.agents.networks, self._agent_of(task)
@@ -65,7 +72,7 @@ class FDQN(Federated[StrongSettings]):
             features = released.features if task.objective.timed else None
             self._placer = priced.placer(np.zeros(task.topology.capacity.T.shape), False, features)
         elif task.objective.timed:
-            self._placer = Practice(task, networks, agent_of).placer()
+            self._placer = Practice(task, networks, agent_of, self.rule, self.record).placer()
         elif not self.settings.prices:
             self._placer = Lookahead(task, networks, agent_of).placer()
         else:
@@ -117,13 +124,12 @@ class FDQN(Federated[StrongSettings]):
 
     def _round_of_trials(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
         agents, most = self.agents, self.settings.episode
-        practice = Practice(task, agents.networks, self._agent_of(task))
-        practice.gather(agents, most, rng)
+        practice = Practice(task, agents.networks, self._agent_of(task), self.rule, self.record)
+        practice.gather(agents, practice.episode(most, rng), rng)
         self._update(index, rng, discount=0.0)  # a trial spans the future itself
-        outcome, agent = practice.examine(most)
-        scores = -np.bincount(agent, outcome.values, agents.networks.agents).astype(float)
-        point = self.federate(index, scores, np.bincount(agent, minlength=len(scores)))
-        return point | {"admitted": outcome.admitted / len(agent), str(task.objective): outcome.objective}
+        point = self.federate(index, *practice.scores(unseen := practice.episode(most, rng)))
+        practice.weigh(unseen)
+        return point | practice.examine()
 
     def _update(self, index: int, rng: np.random.Generator, discount: float, share: float = 1) -> None:
         settings = self.settings

@@ -7,8 +7,9 @@ import numpy as np
 from policies.interface import Task
 from policies.learning.arena import Arena
 from policies.learning.belief import belief_of
-from policies.learning.critic import KNOBS, Critic
+from policies.learning.critic import CHARGES, KNOBS, Critic
 from policies.learning.episodes import held_out
+from policies.learning.outlook import CROWD, OVERLAP, OWN
 from policies.learning.search import Search
 from scenarios.model import Floats
 
@@ -17,26 +18,24 @@ _GENERATIONS, _PACE, _SPREAD = 3, 0.12, 0.2
 _WORK, _OVERHEAD = 1e5, 30  # a generation's requests x (nodes + overhead)
 
 
-def new_search() -> Search:
-    return Search.new(KNOBS, _SPREAD)
+def new_search(arena: Arena) -> Search:
+    """About the best of a few known rules: no charge, or a large one for sharing a core or for a crowd."""
+    known = np.zeros((3, KNOBS))
+    known[1, CHARGES + OVERLAP - OWN], known[2, CHARGES + CROWD - OWN] = 0.9, 0.4
+    return Search.around(known[_merits(arena, known, arena.task.rng(0, 4)).argmax()], _SPREAD)
 
 
 def search_round(arena: Arena, search: Search, index: int) -> Search:
-    rng, nodes = arena.task.rng(index, 3), len(arena.task.topology)
-
-    def merits(tried: Floats) -> Floats:
-        episodes = arena.episodes(round(_WORK / (nodes + _OVERHEAD)), rng)
-        return arena.merits([Critic.of(nodes, knobs) for knobs in tried], episodes)
-
+    rng = arena.task.rng(index, 3)
     for _ in range(_GENERATIONS):
-        search = search.generation(merits, max(_PACE, 1 / (index + 1)), rng)
+        search = search.generation(lambda tried: _merits(arena, tried, rng), max(_PACE, 1 / (index + 1)), rng)
     return search
 
 
 @lru_cache(maxsize=2)
 def searched(task: Task, believes: bool) -> Floats:
     """The knobs of `tuned`; or, if it `believes`, of that rule given an estimate of what is hidden."""
-    arena, search = Arena(task, belief_of(task) if believes else None), new_search()
+    search = new_search(arena := Arena(task, belief_of(task) if believes else None))
     for index in range(ROUNDS):
         search = search_round(arena, search, index)
     return search.weights
@@ -53,3 +52,9 @@ def best_rule(task: Task) -> float:
     """The objective of `tuned` on the held-out episode."""
     critic = Critic.of(len(task.topology), searched(task, False))
     return float(Arena(task).results([critic], [held_out(task)])[1][0])
+
+
+def _merits(arena: Arena, rules: Floats, rng: np.random.Generator) -> Floats:
+    nodes = len(arena.task.topology)
+    episodes = arena.episodes(round(_WORK / (nodes + _OVERHEAD)), rng)
+    return arena.merits([Critic.of(nodes, knobs) for knobs in rules], episodes)

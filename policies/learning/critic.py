@@ -32,14 +32,15 @@ SPARE, SPARE_ALONE, BEHIND, MEAN_WAIT, LOCAL, REGRET, FEATURES = range(TERMS, TE
 deadline, as forecast and alone; the lag behind the soonest node; the mean waiting; whether it is local; and
 how much worse the rule scores it than the best."""
 
-LEVELS = 6
-"""Backlogs at which a table holds a node's values. Those between them are interpolated."""
+URGENCIES, LEVELS = 5, 6
+"""A table has values by the time that a request would have to spare, and at some backlogs. Those between
+the backlogs are interpolated."""
 
 
 class Critic(NamedTuple):
     rule: Floats  # see `weights_of`
     trust: float  # the weight of what has been learnt
-    table: Floats  # empty, or LEVELS for each class of node
+    table: Floats  # empty, or URGENCIES x LEVELS for each class of node
     classes: Ints  # per node
     networks: Networks  # it may have no agents
     agent_of: Ints  # per gateway
@@ -99,7 +100,7 @@ def judge(outlook: Outlook, critic: Critic, ask: Ask) -> tuple[int, int]:
     for row in range(count):
         learnt = 0.0
         if len(critic.table):
-            cell, first, second = cells_of(outlook, critic.classes, row)
+            cell, first, second = cells_of(outlook, critic.classes, row, ask[-1])
             learnt = first * critic.table[cell] + second * critic.table[cell + 1]
         if critic.networks.agents and count > 1:
             learnt = critic.learnt[row]
@@ -113,14 +114,16 @@ def judge(outlook: Outlook, critic: Critic, ask: Ask) -> tuple[int, int]:
 
 
 @subroutine
-def cells_of(outlook: Outlook, classes: Ints, row: int) -> tuple[int, float, float]:
+def cells_of(outlook: Outlook, classes: Ints, row: int, deadline: float) -> tuple[int, float, float]:
     """The two cells that a node reads, and how much of each: in all, more for a longer service."""
     terms = outlook.terms[row]
     level = (LEVELS - 1) * terms[BACKLOG] / (terms[BACKLOG] + outlook.typical)
     below, service = min(int(level), LEVELS - 2), terms[OWN] + terms[SERVICE] + terms[ACCESS] + terms[LINK]
     service /= service + outlook.typical
+    spare = 2 * (deadline - terms[ALONE] - terms[WAIT]) / outlook.typical
+    urgency = int(min(max(spare + 2, 0), URGENCIES - 1))
     return (
-        classes[outlook.nodes[row]] * LEVELS + below,
+        (classes[outlook.nodes[row]] * URGENCIES + urgency) * LEVELS + below,
         service * (1 - level + below),
         service * (level - below),
     )

@@ -61,14 +61,8 @@ def _play(
                 margins[turn] = min(margins[turn], (critic.scores[row] - critic.scores[best]) / outlook.unit)
         if trial < len(trials.turns) and trials.turns[trial] == turn:
             if count > 1:
-                _try(
-                    stepper,
-                    outlook,
-                    critic,
-                    trials,
-                    trial,
-                    _pick(outlook, critic, trials, trial, count, best),
-                )
+                picked = _pick(outlook, critic, trials, trial, count, best, stepper.clock.rows[turn].deadline)
+                _try(stepper, outlook, critic, trials, trial, picked)
             trial += 1
         _step(stepper, outlook, turn, node)
     catch_up(stepper.clock, plan, len(plan), np.inf)
@@ -111,7 +105,9 @@ def _step(stepper: Stepper, outlook: Outlook, turn: int, node: int) -> None:
 
 
 @subroutine
-def _pick(outlook: Outlook, critic: Critic, trials: Trials, trial: int, count: int, best: int) -> int:
+def _pick(
+    outlook: Outlook, critic: Critic, trials: Trials, trial: int, count: int, best: int, deadline: float
+) -> int:
     """The best, and the next by score, give or take some chance. Returns how many they are."""
     scale, least = outlook.unit, critic.scores[best]
     for slot in range(min(count, TRIED)):
@@ -120,7 +116,7 @@ def _pick(outlook: Outlook, critic: Critic, trials: Trials, trial: int, count: i
         choice = trials.choices[trial, slot]
         choice.known, choice.learnt = critic.known[best] / scale, critic.learnt[best]
         if len(critic.table):
-            choice.cell, choice.first, choice.second = cells_of(outlook, critic.classes, best)
+            choice.cell, choice.first, choice.second = cells_of(outlook, critic.classes, best, deadline)
         for feature in range(FEATURES):
             trials.features[trial, slot, feature] = critic.features[best, feature]
         choice.node, critic.scores[best] = outlook.nodes[best], np.inf

@@ -22,8 +22,8 @@ class Search(NamedTuple):
     weights: Floats  # the result so far: a moving average of the centre, which wanders with the episodes
 
     @classmethod
-    def new(cls, dimensions: int, spread: float) -> "Search":
-        return cls(np.zeros(dimensions), np.full(dimensions, spread), np.zeros(dimensions))
+    def around(cls, centre: Floats, spread: float) -> "Search":
+        return cls(centre, np.full_like(centre, spread), centre)
 
     def generation(
         self, merits: Callable[[Floats], Floats], pace: float, rng: np.random.Generator

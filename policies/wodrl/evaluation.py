@@ -9,6 +9,7 @@ import numpy as np
 from policies.interface import Task
 from policies.learning.baseline import best_rule
 from policies.learning.episodes import held_out, resample
+from policies.learning.search import merit
 from policies.pricing.rule import examination, play
 from policies.wodrl.pricing import Pricing
 from policies.wodrl.problem import Problem
@@ -19,15 +20,18 @@ _PER_NODE = 20  # an episode with fewer requests for each node would be a differ
 
 
 class Setting(NamedTuple):
-    """A task, as a kind of problem, with what the policy believes of what is hidden."""
+    """A task, as a kind of problem, with the rule that a policy corrects and its belief of what is hidden."""
 
     task: Task
     kind: type[Problem]
+    rule: Floats | None = None
     belief: Floats | None = None
 
     def problem(self) -> Problem:
         """That of the real run."""
-        return self.kind(self.task.topology, self.task.requests, self.task.horizon).believing(self.belief)
+        return self.kind(self.task.topology, self.task.requests, self.task.horizon).given(
+            self.rule, self.belief
+        )
 
     def episodes(self, effort: float, rng: np.random.Generator) -> tuple[Problem, list[Requests]]:
         """Fresh episodes, which together take about the same time whatever the size of the task."""
@@ -37,7 +41,7 @@ class Setting(NamedTuple):
         # As in a real run, the requests that the policy was told to expect are not the ones that come.
         topology, expected = resample(task, rng, limit)
         count = max(round(min(budget / len(expected), _MOST * effort)), 1)
-        problem = kind(topology, expected, len(expected)).believing(self.belief)
+        problem = kind(topology, expected, len(expected)).given(self.rule, self.belief)
         return problem, [resample(task, rng, limit)[1] for _ in range(count)]
 
     def examine(self, table: Floats, whale: Floats) -> dict[str, float]:
@@ -48,7 +52,7 @@ class Setting(NamedTuple):
             own = play(episode, *problem.decode(table, whale)).traffic.objective(task.objective)
             return {"held_out": own, "best_rule": rule}
         topology, requests = held_out(task)
-        problem = self.kind(topology, task.requests, len(requests)).believing(self.belief)
+        problem = self.kind(topology, task.requests, len(requests)).given(self.rule, self.belief)
         (plan,), (total,) = problem.play(requests, table, whale[None])
         return {"held_out": total / max((plan != UNPLACED).sum(), 1), "best_rule": best_rule(task)}
 
@@ -77,7 +81,5 @@ class Evaluator:
         offered = sum(map(len, self._episodes))
         total = np.sum([play.totals for play in plays], axis=0)
         objective = total / (np.maximum(admitted, 1) if self._objective.timed else offered)
-        # score = -admission weight x the share not admitted - log(objective)
-        # The logarithm makes differences of score free of units.
-        score = self._admission_weight * (admitted / offered - 1) - np.log(objective + np.finfo(float).tiny)
+        score = merit(admitted / offered, objective, self._admission_weight)
         return Scores(score, admitted / offered, objective)

@@ -5,6 +5,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from policies.interface import Task
+from policies.learning.baseline import starting_rule
 from policies.learning.belief import belief_of
 from policies.learning.learner import Learner
 from policies.learning.modelfile import Arrays
@@ -24,7 +25,16 @@ S = TypeVar("S", bound=TableSettings)
 
 
 class _Tabular(Learner[S]):
-    attributes = (*Learner.attributes, "tables", "whale", "_layout", "_evaluator", "_place", "_population")
+    attributes = (
+        *Learner.attributes,
+        "tables",
+        "whale",
+        "rule",
+        "_layout",
+        "_evaluator",
+        "_place",
+        "_population",
+    )
     _table_count: ClassVar[int] = 2
     _evaluator: Evaluator | None = None
 
@@ -33,6 +43,7 @@ class _Tabular(Learner[S]):
         return self.settings.rounds
 
     def initialise(self, task: Task) -> None:
+        self.rule = starting_rule(task, self.settings.start, self.rounds)
         problem = self._setting(task).problem()
         self.tables, self._layout = new_tables(self._table_count, problem.cells), problem.layout
         self.whale: Floats = np.zeros(problem.dimensions)
@@ -43,11 +54,11 @@ class _Tabular(Learner[S]):
         return self._round(task, index)
 
     def arrays(self) -> Arrays:
-        return {"tables": self.tables, "layout": self._layout, "whale": self.whale}
+        return {"tables": self.tables, "layout": self._layout, "whale": self.whale, "rule": self.rule}
 
     def restore(self, arrays: Arrays) -> None:
         self.tables, self._layout, self.whale = arrays["tables"].copy(), arrays["layout"], arrays["whale"]
-        self._evaluator = None
+        self.rule, self._evaluator = arrays.get("rule", np.zeros(0)), None
 
     def misfit(self, task: Task) -> str | None:
         problem = self._problem(task)
@@ -64,7 +75,11 @@ class _Tabular(Learner[S]):
         return None if node == UNPLACED else node
 
     def _setting(self, task: Task) -> Setting:
-        return Setting(task, Offloading, belief_of(task)) if task.objective.timed else Setting(task, Pricing)
+        return (
+            Setting(task, Offloading, self.rule, belief_of(task))
+            if task.objective.timed
+            else Setting(task, Pricing)
+        )
 
     def _problem(self, task: Task) -> Problem | released.Auction:
         return released.problem(task, self._layout, self.whale) or self._setting(task).problem()

@@ -1,13 +1,14 @@
 """Any objective on any scenario: a table corrects each node's estimate, by what trials of it have shown.
 
-A node's class and backlog pick its cells. A whale sets the knobs of the rule, and the table's weight.
+A node's class and backlog, and the request's urgency, pick its cells.
+A whale moves the knobs of the rule, and the table's weight.
 """
 
 from typing import Self
 
 import numpy as np
 
-from policies.learning.critic import KNOBS, LEVELS, Critic
+from policies.learning.critic import KNOBS, LEVELS, URGENCIES, Critic
 from policies.learning.outlook import Outlook
 from policies.learning.placing import Placer, placer
 from policies.learning.plays import play, try_out
@@ -20,25 +21,27 @@ from scenarios.simulation.jit import kernel
 from scenarios.simulation.stepper import Stepper
 
 _TIERS, _SPEEDS, _PER_HALVING = 8, 8, 3  # speed classes go in geometric steps down from a tier's fastest
-_REACH = 0.6  # the share of each knob's range that a whale spans
-_DECISIONS = 12  # that trials play, for each request of an episode
+_NEAR, _FAR = 0.12, 0.6  # how far a whale moves a knob, from a searched rule and from `greedy`
+_EFFORT = 25  # decisions that trials play, for each request of an episode
+_PATIENCE = 0.004  # returns are so noisy that a cell should hold about their mean
 _FORGETTING = 0.01  # only differences between values count, so this keeps them from drifting together
 
 
 class Offloading(Problem):
-    dimensions, cells = KNOBS + 1, _TIERS * _SPEEDS * LEVELS
+    dimensions, cells = KNOBS + 1, _TIERS * _SPEEDS * URGENCIES * LEVELS
     work, overhead, practice = 7e5, 30, 1.0
 
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
         self._topology, self._expected = topology, expected
+        self._rule = np.zeros(KNOBS)
         self._belief: Floats | None = None
         fastest = np.zeros(len(topology.tiers))
         np.maximum.at(fastest, topology.tier, topology.mips)
         speed = np.rint(np.log2(fastest[topology.tier] / topology.mips) * _PER_HALVING).astype(np.int64)
         self.layout = np.minimum(topology.tier, _TIERS - 1) * _SPEEDS + np.minimum(speed, _SPEEDS - 1)
 
-    def believing(self, belief: Floats | None) -> Self:
-        self._belief = belief
+    def given(self, rule: Floats | None, belief: Floats | None) -> Self:
+        self._rule, self._belief = self._rule if rule is None else rule, belief
         return self
 
     def misfit(self, layout: Ints) -> None:
@@ -52,9 +55,9 @@ class Offloading(Problem):
     ) -> None:
         stepper, outlook = Stepper.of(self._topology, requests, timed=True), self._outlook()
         critic = self._critic(estimate(tables), np.zeros(self.dimensions))
-        trials = try_out(stepper, outlook, critic, _DECISIONS, rng)
+        trials = try_out(stepper, outlook, critic, _EFFORT, rng)
         # A trial spans the future itself, so its values are hardly discounted.
-        schedule = Schedule(schedule.exploration, 1 - _FORGETTING, schedule.patience * _FORGETTING)
+        schedule = Schedule(schedule.exploration, 1 - _FORGETTING, schedule.patience * _PATIENCE)
         if len(tables) == 1:
             learn_expected(tables, schedule, trials.choices, trials.surprises())
         else:
@@ -64,7 +67,8 @@ class Offloading(Problem):
         return Outlook.of(self._topology, self._expected, self._belief)
 
     def _critic(self, table: Floats, whale: Floats) -> Critic:
-        return Critic.of(len(self.layout), _REACH * whale[:KNOBS], (table * (1 + whale[-1]), self.layout))
+        knobs = self._rule + (_NEAR if self._rule.any() else _FAR) * whale[:KNOBS]
+        return Critic.of(len(self.layout), knobs, (table, self.layout), trust=1 + whale[-1])
 
     def play(self, requests: Requests, table: Floats, whales: Floats) -> Plays:
         stepper, outlook = Stepper.of(self._topology, requests, timed=True), self._outlook()

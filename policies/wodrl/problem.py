@@ -32,8 +32,8 @@ class Problem(ABC):
     def __init__(self, topology: Topology, expected: Requests, horizon: int | None) -> None:
         """Get ready for runs of `horizon` requests like the `expected` ones, which set the units."""
 
-    def believing(self, belief: Floats | None) -> Self:
-        """The same problem, with an estimate of the `slowdown` that it is not shown."""
+    def given(self, rule: Floats | None, belief: Floats | None) -> Self:
+        """The same problem, with the knobs of the rule to correct, and an estimate of a hidden `slowdown`."""
         return self
 
     def misfit(self, layout: Ints) -> str | None:

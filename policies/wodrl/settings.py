@@ -1,5 +1,7 @@
 """The settings of `double-q`, `expected-sarsa` and `wodrl`. None of them has a unit."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from scenarios.files.validation import Block
@@ -8,6 +10,9 @@ from scenarios.files.validation import Block
 class TableSettings(Block):
     rounds: int = Field(20, ge=0)
     """Rounds of training. With 0 the policy runs untrained."""
+
+    start: Literal["tuned", "greedy"] = "tuned"
+    """On a timed objective, the rule that the table corrects."""
 
     effort: float = Field(1.0, gt=0, le=100)
     """Scales how many requests are played in each round."""

@@ -8,6 +8,7 @@ from benchmarks import harness
 NAMES = (
     "quality",
     "learning",
+    "ppo",
     "federation",
     "optimum",
     "objectives",

@@ -15,6 +15,7 @@ from scenarios.model import Floats
 
 ROUNDS = 24
 _GENERATIONS, _PACE, _SPREAD = 3, 0.12, 0.2
+_MANY = 150  # nodes, beyond which a round has one generation, as its episodes are long
 _WORK, _OVERHEAD = 1e5, 30  # a generation's requests x (nodes + overhead)
 
 
@@ -27,7 +28,7 @@ def new_search(arena: Arena) -> Search:
 
 def search_round(arena: Arena, search: Search, index: int) -> Search:
     rng = arena.task.rng(index, 3)
-    for _ in range(_GENERATIONS):
+    for _ in range(_GENERATIONS if len(arena.task.topology) <= _MANY else 1):
         search = search.generation(lambda tried: _merits(arena, tried, rng), max(_PACE, 1 / (index + 1)), rng)
     return search
 

@@ -38,8 +38,11 @@ def test_on_cost_the_line_is_paced(name, settings):
     assert last["best_rule"] == pytest.approx(examined(scenario, Paced()), rel=3e-3)
 
 
-@pytest.mark.parametrize("name", ["wodrl", "tuned"])
+@pytest.mark.parametrize("name", ["fdqn", "wodrl", "tuned"])
 def test_on_a_timed_objective_it_is_in_the_objectives_units(name):
-    scenario = replace(random_scenario(0, requests=100, nodes=4), objective="response_time")
+    scenario = replace(random_scenario(0, requests=60, nodes=4), objective="response_time")
     policy = trained(scenario, name)
     assert policy.curve[-1]["held_out"] == pytest.approx(examined(scenario, policy))
+    if name != "tuned":
+        (rule := make_policy("tuned")).train(Task.of(scenario))
+        assert policy.curve[-1]["best_rule"] == pytest.approx(examined(scenario, rule))

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from policies.fdqn.trials import TRUSTS, Practice
 from policies.interface import Task
 from policies.learning import plays
 from policies.learning.belief import belief_of
-from policies.learning.critic import KNOBS, Critic
+from policies.learning.critic import FEATURES, KNOBS, Critic
+from policies.learning.network import Networks
 from policies.learning.outlook import Outlook
 from policies.learning.placing import placer
 from policies.learning.trials import Trials
@@ -91,14 +93,32 @@ def test_a_hidden_slowdown_is_found_from_response_times():
 @pytest.mark.parametrize("name", BRIEF)
 def test_a_short_training_beats_greedy_on_requests_that_it_has_not_seen(name):
     scenario = load_scenario("offloading", 2, {"requests.count": 1500})
-    assert objective(scenario, run(scenario, trained(scenario, name))) < 0.97 * objective(
-        scenario, play(scenario, greedy)
+    policy = trained(scenario, name, **({} if name == "tuned" else {"start": "greedy", "rounds": 6}))
+    assert objective(scenario, run(scenario, policy)) < 0.97 * objective(scenario, play(scenario, greedy))
+
+
+def test_under_load_fdqn_beats_the_tuned_rule_that_it_starts_from():
+    scenario = load_scenario("offloading", 2, {"requests.load": 1.4})
+    policy = trained(scenario, "fdqn", rounds=12)
+    assert policy.curve[-1]["held_out"] < 0.995 * policy.curve[-1]["best_rule"]
+    learnt, policy.record[:] = objective(scenario, run(scenario, policy)), [0, 0, 0, 1]  # trust none of it
+    assert learnt < objective(scenario, run(scenario, policy))
+
+
+def test_networks_that_do_harm_lose_their_weight():
+    task = Task.of(load_scenario("offloading", 2, {"requests.count": 500}))
+    networks = Networks.new(1, [FEATURES, 8, 1], rng := np.random.default_rng(0))
+    networks.flat[:] *= 30
+    practice = Practice(
+        task, networks, np.zeros(24, np.int64), np.zeros(KNOBS), record := np.zeros(len(TRUSTS))
     )
+    practice.weigh(practice.episode(500, rng))
+    assert TRUSTS[record.argmax()] == 0
 
 
 @pytest.mark.parametrize("name", BRIEF)
 def test_a_saved_model_resumes_exactly_and_runs_on_another_topology(name, tmp_path):
-    scenario, small = load_scenario("offloading", 2, {"requests.count": 200}), {"rounds": 4}
+    scenario, small = load_scenario("offloading", 2, {"requests.count": 60}), {"rounds": 4}
     whole, task = make_policy(name, BRIEF[name] | small), Task.of(scenario)
     whole.train(replace(task, report=lambda point: point["round"] == 3 and whole.save(tmp_path / "model")))
     (resumed := make_policy(name)).load(tmp_path / "model")

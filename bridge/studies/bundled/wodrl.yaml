@@ -2,7 +2,9 @@ version: 1
 title: WODRL paper, Figures 2-4
 scenario: wodrl-balancing
 seeds: 5
-policies: [wodrl, double-q, expected-sarsa, least-loaded, soonest, round-robin]
+policies: [wodrl, double-q, expected-sarsa, tuned, least-loaded, soonest, round-robin]
+# The paper's agents learn from nothing, so here they do not start from the tuned rule.
+set: {policies.wodrl.start: greedy, policies.double-q.start: greedy, policies.expected-sarsa.start: greedy}
 quick: {set: {requests.count: 2000}}
 sweeps:
   # The paper does not say whether traffic grows with the nodes, so both readings are run.

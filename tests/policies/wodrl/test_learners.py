@@ -39,11 +39,11 @@ def same_model(first, second):
 
 
 def test_each_level_shortens_the_response_time_of_unseen_requests():
-    scenario = family("balancing", 5000, seed=1)
+    scenario, brief = family("balancing", 5000, seed=1), {"effort": 0.3, "start": "greedy"}
     learners = [
-        trained(WODRL, scenario, rounds=16, effort=0.3),
-        trained(DoubleQ, scenario, rounds=8, effort=0.3),
-        trained(ExpectedSarsa, scenario, rounds=8, effort=0.3),
+        trained(WODRL, scenario, rounds=16, **brief),
+        trained(DoubleQ, scenario, rounds=8, **brief),
+        trained(ExpectedSarsa, scenario, rounds=8, **brief),
         trained(WODRL, scenario, rounds=0),
     ]
     wodrl, double_q, sarsa, untrained = (run(scenario, each).timing.response_time.mean() for each in learners)

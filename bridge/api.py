@@ -10,12 +10,14 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from bridge.programs.program import Program
-from bridge.report.programs import ProgramComparison, ProgramRun, ProgramSweep
-from bridge.report.results import Comparison, Result, RunResult, SolveResult, SweepResult
+from bridge.report.base import Result
+from bridge.report.results import Comparison, SolveResult, SweepResult
+from bridge.report.runs import ProgramRun, RunResult
 from bridge.runs.description import Experiment
 from bridge.runs.engines import choose_engine, open_engine
 from bridge.runs.prepared import Prepared
@@ -39,11 +41,6 @@ if TYPE_CHECKING:
     from policies.envs.single import PlacementEnv
 
 R = TypeVar("R", bound=Result)
-_OF_PROGRAMS: dict[type, Any] = {
-    RunResult: ProgramRun,
-    Comparison: ProgramComparison,
-    SweepResult: ProgramSweep,
-}
 
 
 class Incomplete(RunError):
@@ -227,6 +224,27 @@ def rerun(
     )
 
 
+def report(
+    folder: str | Path,
+    out: str | Path | None = None,
+    *,
+    policies: Sequence[str] | Mapping[str, str] | None = None,
+    figures: str = "svg",
+    width: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Draw the report of a comparison's or a sweep's folder again, and return the new folder. Nothing is run.
+
+    `policies` chooses, orders and labels them. `width` is "one" or "two" of a journal's columns.
+    """
+    from bridge.report.saved import redraw
+
+    _check_figures(figures)
+    if width not in (None, "one", "two"):
+        raise InputError(f"width: expected one or two, not {width}")
+    return redraw(Path(folder), policies, figures, width, out, overwrite)
+
+
 def gym_env(scenario: Source | Task, engine: str = "builtin", **options: Any) -> "PlacementEnv":
     """A Gymnasium environment of a scenario, or of the task that `train` is given. Close it to end its JVM.
 
@@ -251,8 +269,7 @@ def _on(
 ) -> Experiment:
     if timeout is not None and not 0 < timeout < math.inf:
         raise InputError(f"timeout: expected a number of seconds above 0, not {timeout}")
-    if figures not in ("svg", "pdf"):
-        raise InputError(f"figures: expected svg or pdf, not {figures}")
+    _check_figures(figures)
     if isinstance(experiment.first, Program):
         if engine == "builtin" or experiment.gateway:
             raise InputError(f"{experiment.first.name}: a program is its own engine, and fogbridge starts it")
@@ -261,8 +278,14 @@ def _on(
     return replace(experiment, engine=engine, timeout=timeout, figures=figures)
 
 
+def _check_figures(figures: str) -> None:
+    if figures not in ("svg", "pdf"):
+        raise InputError(f"figures: expected svg or pdf, not {figures}")
+
+
 def _conduct(kind: type[R], experiment: Experiment, where: Where) -> R:
-    kind = _OF_PROGRAMS[kind] if isinstance(experiment.first, Program) else kind
+    if kind is RunResult and isinstance(experiment.first, Program):
+        kind = cast(type[R], ProgramRun)
     result = kind(study := conduct(experiment, where))
     failures = [entry.error for entry in study.failed if entry.error]
     if not result.rows and all(isinstance(error, InputError) for error in failures):
@@ -290,7 +313,7 @@ def _train(experiment: Experiment, resume: bool, where: Where) -> Prepared:
         training.keep_in(where.folder, where.overwrite)
     prepared = training.run(where.progress)
     if where.out:
-        from bridge.report.figures import curve_svg
+        from bridge.report.figures.learning import curve_svg
 
-        prepared.model = training.write(prepared, curve_svg)
+        prepared.model = training.write(prepared, partial(curve_svg, experiment.first.objective))
     return prepared

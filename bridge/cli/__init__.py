@@ -22,6 +22,7 @@ COMMANDS = {
     "train": "bridge.cli.train",
     "sweep": "bridge.cli.sweep",
     "reproduce": "bridge.cli.reproduce",
+    "report": "bridge.cli.report",
     "rerun": "bridge.cli.rerun",
     "resolve": "bridge.cli.resolve",
     "schema": "bridge.cli.schema",

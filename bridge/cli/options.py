@@ -18,16 +18,14 @@ def add_policy(parser: argparse.ArgumentParser) -> None:
 def add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--policies",
-        type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
+        type=listed,
         metavar="A,B",
         help=f"the first is the baseline for differences. Each is [LABEL=] one of: {_POLICIES}",
     )
     parser.add_argument(
         "--seeds", type=positive_int, metavar="N", help="how many, counting up from the scenario's"
     )
-    parser.add_argument(
-        "--figures", choices=("svg", "pdf"), default="svg", help="their file format; default: svg"
-    )
+    add_figures(parser)
     add_engine(parser)
     add_program(parser)
     add_timeout(parser)
@@ -37,6 +35,16 @@ def add_study(parser: argparse.ArgumentParser) -> None:
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
     add_output_arguments(parser)
+
+
+def listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_figures(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--figures", choices=("svg", "pdf"), default="svg", help="their file format; default: svg"
+    )
 
 
 def add_engine(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bridge.report.results import Result
+    from bridge.report.base import Result
 
 
 def show(result: "Result") -> None:

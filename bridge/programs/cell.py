@@ -80,6 +80,7 @@ class ProgramCell(Cell):
         overbooked = figures.overbooked(outcome)
         placements = deciding.planner.placements if deciding else figures.last_placements(outcome)
         tables = figures.tables(outcome.results, overbooked, placements)
+        tables["node_results"]["parent"] = figures.parents(outcome)
         done.value, run.summary = run, self._summary(outcome, overbooked, prepared, deciding)
         if self.whole:
             run.files = {"output.txt": outcome.output.encode()} | {

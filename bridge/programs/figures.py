@@ -57,6 +57,13 @@ def tables(
     }
 
 
+def parents(outcome: Outcome) -> list[str | None]:
+    """For each device of the results, the one above it when the simulation began."""
+    devices = outcome.setup.applications[0].devices
+    above = {each.name: devices[each.parent].name for each in devices if each.parent >= 0}
+    return [above.get(device["node"]) for device in outcome.results["devices"]]
+
+
 def overbooked(outcome: Outcome) -> set[str]:
     """The devices whose modules, at any time, needed more MIPS on average than they have."""
     devices, names = outcome.setup.applications[0].devices, set[str]()

@@ -1,26 +1,25 @@
-"""Tables for the terminal."""
+"""Tables and remarks for the terminal."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
-from typing import Any
+import unicodedata
+from collections.abc import Iterable
 
-from bridge.report.quantities import quantity
-from bridge.report.tables import Grid, headline_columns, remarks, shown_name
+from bridge.report.tables import Grid
 from scenarios.errors import WARNING
-from scenarios.model import Objective
-from scenarios.simulation.metrics import REASONS
+
+_LINE = 100
 
 
 def aligned(grid: Grid) -> str:
     lines = [grid.header, *grid.rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if index < grid.labels else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
-        ).rstrip()
-        for line in lines
-    )
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        space = " " * (widths[index] - _width(cell))
+        return cell + space if index < grid.labels else space + cell
+
+    table = ["  ".join(padded(index, cell) for index, cell in enumerate(line)).rstrip() for line in lines]
+    return "\n".join([*table, *textwrap.wrap(grid.note, _LINE)])
 
 
 def wrapped(sentences: Iterable[str]) -> str:
@@ -28,28 +27,10 @@ def wrapped(sentences: Iterable[str]) -> str:
     said = list(sentences)
     warnings = [each for each in said if each.startswith(WARNING)]
     paragraphs = [" ".join(each for each in said if each not in warnings), *warnings]
-    return "\n\n".join(textwrap.fill(each, 100) for each in paragraphs if each)
+    return "\n\n".join(textwrap.fill(each, _LINE) for each in paragraphs if each)
 
 
-def run_table(summary: Mapping[str, Any], objective: Objective) -> str:
-    failures = [reason for reason in REASONS if summary[reason]]
-    metrics = dict.fromkeys(
-        [
-            *headline_columns(objective, [summary]),
-            "energy",
-            "utilisation",
-            "requests",
-            *failures,
-            "unfinished",
-        ]
-    )
-    rows = [
-        [
-            ("  of which " if "uncertainty" in name else "") + quantity(name).heading,
-            quantity(name).show(summary[name]),
-        ]
-        for name in metrics
-    ]
-    title = f"{shown_name(summary)} on {summary['scenario']}, seed {summary['seed']}"
-    table = aligned(Grid(["engine", summary["engine"]], rows))
-    return f"{title}\n\n{table}\n\n{wrapped(remarks([summary], objective, 1, False))}"
+def _width(text: str) -> int:
+    """In a terminal's columns, of which an East Asian letter takes two and a combining accent none."""
+    letters = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)

@@ -41,7 +41,7 @@ def read_experiment(folder: Path, record: Provenance) -> Experiment:
     warnings = tuple(note for note in record.notes if note.endswith(NOT_THE_TRACES))
     points = [
         Point(
-            functools.partial(_load, folder, each, overrides, warnings),
+            functools.partial(load_point, folder, each, overrides, warnings),
             each.policies,
             each.replicate,
             each.sweep,
@@ -102,7 +102,7 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
     for point in saved.points:
         if not (finished := [name for name in point.policies if name not in point.failed]):
             continue
-        scenario = _load(folder, point)
+        scenario = load_point(folder, point)
         for name in finished:
             while cell(scenario, name) not in known:
                 if (cells := next(more, None)) is None:
@@ -112,7 +112,7 @@ def _missing_cell(experiment: Experiment, folder: Path, saved: Saved) -> str | N
     return None
 
 
-def _load(
+def load_point(
     folder: Path, point: SavedPoint, overrides: Overrides | None = None, warnings: tuple[str, ...] = ()
 ) -> Subject:
     """With the `warnings` that its tables alone would not give."""

@@ -1,6 +1,5 @@
 """Running an experiment's cells, skipping those that are finished, and gathering their results."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +16,7 @@ from bridge.studies.dispatch import Dispatcher
 from bridge.studies.order import in_order_of_work
 from bridge.studies.store import CellStore, key_of
 from bridge.studies.subjects import kind_of
-from scenarios.errors import WARNING, InputError, describe, suggest
+from scenarios.errors import InputError, describe, suggest
 from scenarios.model import Scenario
 from scenarios.results.folder import RESOLVED, ResultFolder
 from scenarios.results.provenance import installed_versions
@@ -149,15 +148,6 @@ class Study:
         self.inputs |= scenario.inputs
         self._take_notes(scenario.notes, None if point.replicate else progress)  # seeds only change counts
         return scenario
-
-    @property
-    def warnings(self) -> list[str]:
-        """Of those that differ only in their figures, as from seed to seed, the first."""
-        first: dict[str, str] = {}
-        for note in self.notes:
-            if note.startswith(WARNING):
-                first.setdefault(re.sub(r"\(.*?\)|[\d,.]+", "", note), note)
-        return list(first.values())
 
     def _take_notes(self, notes: Iterable[str], progress: Progress | None) -> None:
         for note in notes:

@@ -21,6 +21,8 @@ class Scenario:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by policy name
     inputs: Mapping[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: tuple[str, ...] = ()  # what an import left out or had to generate
+    positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Latitude and longitude by name, where a source gave them. They are only for drawing."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objective", Objective(self.objective))

@@ -102,24 +102,6 @@ def per_link(scenario: Scenario, played: Played) -> Table:
     }
 
 
-def load_over_time(scenario: Scenario, played: Played, points: int = 120) -> tuple[Floats, Floats, Floats]:
-    """Times up to the last arrival, and nodes x times: the share of CPU held, and requests in progress."""
-    requests, topology = scenario.requests, scenario.topology
-    rows = np.flatnonzero(played.booking.plan != UNPLACED)
-    last = requests.arrival.max() if np.ptp(requests.arrival) else played.timing.end
-    times = np.linspace(requests.arrival.min(), last, points)
-    node, start = played.booking.plan[rows], requests.arrival[rows]
-
-    def present(span: Floats, amount: Floats) -> Floats:
-        change = np.zeros((len(topology), points + 1))
-        np.add.at(change, (node, np.searchsorted(times, start)), amount)
-        np.add.at(change, (node, np.searchsorted(times, start + span)), -amount)
-        return np.maximum(change.cumsum(axis=1)[:, :-1], 0)
-
-    held = present(requests.duration[rows], requests.cpu[rows]) / topology.cpu[:, None]
-    return times, held, present(played.timing.response_time[rows], np.ones(len(rows)))
-
-
 def _terms(scenario: Scenario, played: Played) -> Table:
     """Each request's terms of the objective."""
     timing = played.timing

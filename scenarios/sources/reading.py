@@ -55,6 +55,7 @@ class Reader:
     folder: Path  # which its files are relative to
     inputs: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
     notes: list[str] = field(default_factory=list)
+    positions: dict[str, tuple[float, float]] = field(default_factory=dict)  # as in `Scenario`
     is_rebased: bool = False  # the requests' arrivals now count from a `start` that is a clock time
     _nodes: Sequence[str] = ()  # their names, once they are read
     _matrices: dict[tuple[MatrixBlock, Sequence[str]], Matrix] = field(default_factory=dict)
@@ -178,6 +179,7 @@ class Reader:
                 f"{path}: JSON and XML are read only as topologies; give {wanted.key} as CSV or .xlsx"
             )
         graph = read_graph(path)
+        self.positions |= graph.positions
         if not (part := graph.nodes if wanted.key == "nodes" else graph.links).places:
             raise InputError(f"{path}: it has no {wanted.key}")
         cells = written.adjusted(graph_cells(part, str(path), selection), wanted.layout, block)

@@ -63,6 +63,7 @@ class Resolver:
             reader.say(*sizing.size_nodes(spec.nodes, draft.nodes, asked, draft.tiers.names, self._traced))
         topology, (requests, *training) = assemble(draft, reader)
         reader.say(*checks.warnings(topology, requests))
+        places = {*topology.names, *topology.gateways, *(topology.links.places if topology.links else ())}
         return Scenario(
             name=spec.name or name,
             seed=spec.seed,
@@ -74,6 +75,7 @@ class Resolver:
             settings=spec.policies,
             inputs=reader.inputs,
             notes=tuple(reader.notes),
+            positions={name: at for name, at in reader.positions.items() if name in places},
         )
 
     def _table(self, key: str, layout: Layout, limit: int, known: Known, unique: Sequence[str] = ()) -> Table:

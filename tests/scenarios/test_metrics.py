@@ -62,8 +62,6 @@ def test_every_metric_of_a_run_worked_by_hand():
         "admitted",
         "wrong_tier",
     ]
-    _, held, in_progress = metrics.load_over_time(SCENARIO, played, points=4)
-    np.testing.assert_allclose([held[0], in_progress[0]], [[0.75, 0.75, 0.5, 0.5], [1, 1, 2, 1]])
 
 
 def test_a_run_that_admits_nothing_has_no_response_time():

@@ -36,6 +36,7 @@ class Graph:
     links: Part
     gateways: list[str] = field(default_factory=list)  # if the format says where requests enter
     directed: bool = False
+    positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # as in `Scenario`
 
 
 def text(value: Any) -> str:

@@ -29,11 +29,14 @@ def read_graphml(path: Path) -> Graph:
         {"bandwidth": ["linkspeedraw"]},
     )
     _derive_bandwidth(links)
-    _derive_latency(links, graph, nodes, [edge[:2] for edge in edges])
+    points = _derive_latency(links, graph, nodes, [edge[:2] for edge in edges])
+    positions = {names[key]: _degrees(*point) for key, point in points.items()}
     own = [{key: value for key, value in each.items() if heading(key) != "name"} for each in nodes.values()]
     places = [f"node {name}" for name in names.values()]
     used = {"name": ["label", *_POSITION]}
-    return Graph(Part(places, own, {"name": list(names.values())}, used), links, [], graph.is_directed())
+    return Graph(
+        Part(places, own, {"name": list(names.values())}, used), links, [], graph.is_directed(), positions
+    )
 
 
 def _parse(path: Path) -> Any:
@@ -72,7 +75,10 @@ def _derive_bandwidth(links: Part) -> None:
     links.derived["bandwidth"] = [speed / 1e9 if speed else None for speed in speeds]
 
 
-def _derive_latency(links: Part, graph: Any, nodes: dict[str, Record], ends: list[Any]) -> None:
+def _derive_latency(
+    links: Part, graph: Any, nodes: dict[str, Record], ends: list[Any]
+) -> dict[str, np.ndarray]:
+    """Returns the points on the globe that it went by."""
     points = {}
     for key, own in nodes.items():
         latitude, longitude = (_number(own, name) for name in _POSITION)
@@ -90,6 +96,11 @@ def _derive_latency(links: Part, graph: Any, nodes: dict[str, Record], ends: lis
         links.remarks["latency"] = f"latency is the great-circle distance at {_KM_PER_SECOND:,} km/s" + (
             f", with {guessed:,} nodes that have no position put amid their neighbours" if guessed else ""
         )
+    return points
+
+
+def _degrees(x: float, y: float, z: float) -> tuple[float, float]:
+    return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
 
 
 def _place_among_neighbours(graph: Any, points: dict[str, np.ndarray]) -> None:

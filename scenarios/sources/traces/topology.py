@@ -57,6 +57,7 @@ def draw_nodes(block: NodesBlock, reader: Reader) -> Traced:
         _require(found, block.edge, path, "sites; lower edge")
         _put_on_sites(nodes, np.flatnonzero(nodes["tier"] == _EDGE), take(found, np.arange(block.edge)))
         uses = {"sites as edge nodes": block.edge}
+    reader.positions |= _positions("site", found) if "latitude" in found else {}
     reader.say(f"{block.trace}: {tally.account(uses)} Generated: {generated}.", *tally.notes)
     return traced
 
@@ -70,7 +71,13 @@ def place_gateways(trace: str, nodes: Table, count: int, reader: Reader) -> tupl
     _require(found, count, path, "users; lower gateways")
     account = tally.account({"users as gateways": count})
     reader.say(f"{trace}: {account} Generated: bandwidth, hops, and other distances.", *tally.notes)
+    reader.positions |= _positions("user", found)
     return [f"user-{user}" for user in found["id"]], eua.distances(found, nodes)
+
+
+def _positions(kind: str, found: Table) -> dict[str, tuple[float, float]]:
+    rows = zip(*(found[name].tolist() for name in ("id", *eua.COLUMNS)), strict=True)
+    return {f"{kind}-{name}": (latitude, longitude) for name, latitude, longitude in rows}
 
 
 def _tree(

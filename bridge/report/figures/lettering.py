@@ -1,0 +1,47 @@
+"""Measuring text, and making it fit."""
+
+import functools
+import textwrap
+
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from bridge.report.figures.style import SMALL_SIZE
+
+POINT = 1 / 72
+"""In inches."""
+
+
+@functools.lru_cache(4096)
+def width_of(text: str, size: float = SMALL_SIZE) -> float:
+    """In inches."""
+    font = FontProperties(size=size)
+    widths = (text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
+    return max(widths) * POINT
+
+
+def height_of(text: str, size: float = SMALL_SIZE) -> float:
+    return (text.count("\n") + 1) * 1.25 * size * POINT if text else 0.0
+
+
+def fitted(text: str, room: float, size: float = SMALL_SIZE, lines: int = 2) -> str:
+    """Wrapped to this many inches. If it would need more lines, it loses its middle."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    for letters in range(len(text), 3, -1):
+        half = letters * lines // 2
+        for candidate in (text, f"{text[: half - 1]}…{text[-half:]}"):
+            wrapped = textwrap.wrap(candidate, letters)
+            if len(wrapped) <= lines and width_of(shown := "\n".join(wrapped), size) <= room:
+                return shown
+    return text
+
+
+def sentence(text: str) -> str:
+    """Our words on an axis begin with a capital."""
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float, _: object = None) -> str:
+    """A tick's label, with no offset or power set apart from it."""
+    text = f"{value:,.8g}" if abs(value) < 1e8 else f"{value:.3g}"
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,61 @@
+"""`report.html`: one file with its figures inside. The same figures and tables are saved beside it."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from bridge.report.figures.style import Draw, Look, render
+from bridge.report.findings import Findings
+from bridge.report.latex import tabular
+from bridge.report.tables import Grid
+from scenarios.errors import WARNING
+from scenarios.files.writing import write_csv
+
+_PIXELS_AN_INCH = 140  # on the page, where the smallest type is then about that of its text
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str  # names the figure's file
+    heading: str
+    words: Sequence[str] = ()
+    draw: Draw | None = None
+    grids: Mapping[str, Grid] = field(default_factory=dict)  # by file name
+    data: Mapping[str, Any] = field(default_factory=dict)  # by file name, what no other CSV file holds
+
+
+def write_page(
+    folder: Path,
+    title: str,
+    sections: Iterable[Section],
+    findings: Findings,
+    figure_format: str,
+    width: str | None,
+) -> None:
+    shown, images, look = list(sections), {}, Look(list(findings.names.values()), width)
+    for name in ("figures", "tables"):
+        (folder / name).mkdir()
+    for section in shown:
+        if section.draw:
+            files, inches = render(section.draw, look, {"svg", figure_format})
+            (folder / (file := f"figures/{section.key}.{figure_format}")).write_bytes(files[figure_format])
+            images[section.key] = (
+                file,
+                round(inches * _PIXELS_AN_INCH),
+                base64.b64encode(files["svg"]).decode(),
+            )
+        for name, grid in section.grids.items():
+            (folder / "tables" / f"{name}.tex").write_text(tabular(grid, title), encoding="utf-8")
+        for name, table in section.data.items():
+            write_csv(folder / f"{name}.csv", table)
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("page.html")
+    facts = {**findings.read_facts(), "imports": " ".join(findings.notes)}
+    page = template.render(
+        title=title, sections=shown, images=images, facts=facts, alarms=(WARNING, "INCOMPLETE")
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")

@@ -13,7 +13,9 @@ from scenarios.model import Floats
 if TYPE_CHECKING:
     import pandas as pd
 
-_VISIBLE_SHARE = 0.01  # of the greatest value
+BARS, SLIGHT = 0.03, 0.002
+"""Shares of the greatest value: by which bars look unequal, and by which points on a narrower axis do."""
+
 _VISIBLE_POINTS = 0.05  # for a percentage
 
 
@@ -49,15 +51,19 @@ class Means:
         """The same in the unit that a reader sees."""
         return self.stored(metric) * self.describe(metric).factor
 
-    def telling(self, metrics: Iterable[str]) -> list[str]:
+    def telling(self, metrics: Iterable[str], share: float = BARS) -> list[str]:
         """Those whose means a figure would show to differ."""
-        return [name for name in dict.fromkeys(metrics) if differs(self.shown(name)[0], self.describe(name))]
+        return [
+            name
+            for name in dict.fromkeys(metrics)
+            if differs(self.shown(name)[0], self.describe(name), share)
+        ]
 
 
-def differs(values: Floats, quantity: Quantity) -> bool:
+def differs(values: Floats, quantity: Quantity, share: float = BARS) -> bool:
     """Whether the eye could tell some of these apart along their first axis."""
     if not np.isfinite(values).any():
         return False
     values = np.where(np.isfinite(values), values, np.nan)
     spread = np.nanmax(np.fmax.reduce(values) - np.fmin.reduce(values))
-    return spread > max(_VISIBLE_SHARE * np.nanmax(np.abs(values)), _VISIBLE_POINTS * (quantity.unit == "%"))
+    return spread > max(share * np.nanmax(np.abs(values)), _VISIBLE_POINTS * (quantity.unit == "%"))

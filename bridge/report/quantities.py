@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from scenarios.model import Objective
 
 _ROUNDING = 1e-9
+_NOTHING = 1e-30  # such as the travel over a path with no limit on its bandwidth
 _SOLVER_TOLERANCE = 1e-4  # in percentage points
 
 
@@ -34,11 +35,15 @@ class Quantity:
         value, interval = value * self.factor, interval * self.factor
         if math.isnan(value):
             return ["-"]
-        noise = _SOLVER_TOLERANCE if self.unit == "%" else _ROUNDING * abs(value)
+        noise = _SOLVER_TOLERANCE if self.unit == "%" else max(_ROUNDING * abs(value), _NOTHING)
         if not interval > noise:
             return [self._alone(value) if abs(value) > noise or math.isinf(value) else "0"]
         last = _magnitude(float(f"{interval:.1e}")) - 1
         return [_to_place(value, last), _to_place(interval, last)]
+
+    def brief(self, value: float, interval: float) -> str:
+        """For the end of a bar: no interval, and no more digits than a value has alone."""
+        return min(self.digits(value, interval)[0], self.digits(value)[0], key=len)
 
     def _alone(self, value: float) -> str:
         if self.unit == "%":

@@ -8,7 +8,7 @@ import pandas as pd
 from bridge.report import text
 from bridge.report.findings import Findings
 from bridge.report.headlines import ScenarioHeadline, headline_of
-from bridge.report.means import Means
+from bridge.report.means import SLIGHT, Means
 from bridge.report.tables import Grid, means_grid
 from bridge.studies import statistics
 
@@ -27,30 +27,27 @@ class SweepReport:
 
     def text(self) -> str:
         tables = (f"{self._heading(name)}\n{text.aligned(self._grid(name))}" for name in self._means)
-        return "\n\n".join([self._title, *tables, text.wrapped(self._remarks)])
+        remarks = self._findings.cautions + self._headline.remarks()
+        return "\n\n".join([self._title, *tables, text.wrapped(remarks)])
 
     def write(self, folder: Path, figure_format: str, width: str | None = None) -> None:
         from bridge.report.figures.sweep import against
         from bridge.report.pages.page import Section, write_page
 
-        sections = []
+        sections = [Section("", "", self._findings.cautions)]
         for name, means in self._means.items():
-            drawn = means.telling(plot := self._plot(name))
+            drawn = means.telling(plot := self._plot(name), SLIGHT)
             flat = ", ".join(means.describe(metric).label for metric in plot if metric not in drawn)
             words = [f"Too alike throughout to be drawn: {flat}."] * bool(flat)
             draw = partial(against, means, drawn) if drawn else None
             sections.append(Section(name, self._heading(name), words, draw, {name: self._grid(name)}))
-        sections.append(Section("", "How to read this", self._remarks))
+        sections.append(Section("", "How to read this", self._headline.remarks()))
         write_page(folder, self._title, sections, self._findings, figure_format, width)
 
     @property
     def _title(self) -> str:
         findings, of_scenario = self._findings, isinstance(self._headline, ScenarioHeadline)
         return findings.title + f"; engine {findings.engine}" * of_scenario
-
-    @property
-    def _remarks(self) -> list[str]:
-        return self._findings.cautions + self._headline.remarks()
 
     def _heading(self, name: str) -> str:
         chart = self._findings.charts[name]

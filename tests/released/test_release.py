@@ -37,6 +37,13 @@ def test_a_result_folder_runs_again_to_the_same_numbers(command, here, capsys):
     assert "The numbers are the same" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("command", "figure"), [("compare", "gaps"), ("sweep", "shape")])
+def test_a_result_folder_is_drawn_again(command, figure, here):
+    out = api.report(RELEASE / "folders" / command, policies=["Ours=cheapest", "mine.py" + ":place" * (command == "sweep")])
+    assert "Ours" in (out / f"figures/{figure}.svg").read_text(encoding="utf-8")
+    assert "cost gap" in (out / "report.html").read_text(encoding="utf-8")
+
+
 def test_a_sweep_file_gives_the_same_table_and_widens_its_folder(here):
     shutil.copytree(RELEASE, here, dirs_exist_ok=True)
     columns = ["topology", "policy", "seed", "admitted", "cost", "cost_gap", "response_time_mean"]

@@ -34,18 +34,18 @@ def bars(means: Means, metrics: Sequence[str], look: Look) -> Figure:
             panel.barh(rows[known], values[known], _THICKNESS, color=colours[known])
             panel.set_xlim(0, np.nanmax(values + intervals))
         _whiskers(panel, rows[intervals > 0], values[intervals > 0], intervals[intervals > 0])
-        labels = [quantity.digits(*each)[0] for each in means.stored(metric).T]
+        labels = [quantity.brief(*each) for each in means.stored(metric).T]
         labels = [{"-": "none", "inf": "∞"}.get(label, label) for label in labels]
         for row, (label, end) in enumerate(zip(labels, values + intervals, strict=True)):
             place, gap = (end if known[row] else panel.get_xlim()[0], row), _GAP + 2 * logarithmic
             panel.annotate(label, place, (gap, 0), textcoords="offset points", va="center_baseline")
         panel.set_xlabel(sentence(quantity.heading))
         ends.append(max(map(width_of, labels)) + (_GAP + 2) * POINT)
-    width = sheet.arrange()
+    width = sheet.plot_width
     for panel, room in zip(sheet.panels, ends, strict=True):
         (low, high), stretch = panel.get_xlim(), 1 / max(1 - room / width, 0.3)
         panel.set_xlim(low, low * (high / low) ** stretch if low else high * stretch)
-    return sheet.figure
+    return sheet.finished()
 
 
 def stacks(policies: Sequence[str], wholes: Mapping[str, Mapping[str, Floats]], look: Look) -> Figure:

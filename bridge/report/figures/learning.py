@@ -39,7 +39,7 @@ def learning_curves(curves: Mapping[str, Sequence[Curve]], objective: Quantity, 
                 panel.plot(_of(curve, "round"), _of(curve, key), alpha=max(len(seeds) ** -0.5, 0.3), **line)
             panel.set_ylabel("Training score" if key == "score" else key)
         panel.set(title=policy, xlabel="Round of training")
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         panel.grid()
     return sheet.finished()
 

@@ -4,7 +4,7 @@ Its margins come from measuring the text. Matplotlib's own layout engines find t
 twice as long as the figure itself.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
-from bridge.report.figures.lettering import POINT, fitted, height_of, number, width_of
+from bridge.report.figures.lettering import POINT, fitted, height_of, number, numbers, width_of
 from bridge.report.figures.style import LABEL_SIZE, SMALL_SIZE, WIDTHS, Look
+from scenarios.model import Floats
 
 _EDGE, _RIGHT, _BETWEEN_ROWS, _TICK, _PAD, _HANDLE = 0.03, 0.14, 0.12, 0.07, 0.04, 0.5  # inches
 _WIDE_RANGE = 30
@@ -36,30 +37,28 @@ class Sheet:
         self.panels = [self.figure.add_axes((0, 0, 1, 1)) for _ in range(count)]
         self.key: dict[str, Any] = {}  # the legend's handles, by label
 
-    def add_policies(self, policies: Any, **changes: Any) -> None:
+    def add_policies(self, policies: Iterable[str], **changes: Any) -> None:
         self.key |= {name: Line2D([], [], **self.look.line(name) | changes) for name in policies}
 
     def starts_row(self, panel: Axes) -> bool:
         return self.panels.index(panel) % self.columns == 0
 
-    def arrange(self) -> float:
-        """Call it when the panels have their data and labels. Returns each plot's width in inches."""
+    @property
+    def plot_width(self) -> float:
+        """In inches, as the vertical axes stand now."""
+        return self._across()[0]
+
+    def finished(self) -> Figure:
+        """Call it once, when the panels have their data and labels."""
         panels, columns = self.panels, self.columns
-        for panel in panels:
-            _choose_ticks(panel.yaxis, self.height / 0.3)
-            panel.set_ylabel(fitted(panel.get_ylabel(), self.height + 0.2, LABEL_SIZE, 3))
-        ticks = [_TICK + max(map(width_of, _tick_labels(panel.yaxis)), default=0) for panel in panels]
-        ticks = [max(ticks[column::columns]) for column in range(columns)]
-        labels = [max(_label_room(each.yaxis) for each in panels[index::columns]) for index in range(columns)]
-        lefts = np.add(ticks, labels) + _EDGE
-        width = float(self.width - lefts.sum() - columns * _RIGHT) / columns
+        width, lefts, ticks = self._across()
         top, places = _EDGE + self._add_legend(), []
         for first in range(0, len(panels), columns):
             row = panels[first : first + columns]
-            below = max(self._letter_across(panel, width) for panel in row)
+            below = max(_letter_across(panel, width) for panel in row)
             top += max(height_of(each.get_title(), LABEL_SIZE) for each in row) + 1.5 * _PAD + self.height
             for column, panel in enumerate(row):
-                places.append((lefts[: column + 1].sum() + column * (width + _RIGHT), top))
+                places.append((lefts[column], top))
                 panel.xaxis.set_label_coords(0.5, -(below + _PAD) / self.height)
                 panel.yaxis.set_label_coords(-(ticks[column] + _PAD) / width, 0.5)
             top += below + max(_label_room(panel.xaxis) for panel in row) + _BETWEEN_ROWS
@@ -68,19 +67,18 @@ class Sheet:
             panel.set_position(
                 (left / self.width, 1 - bottom / height, width / self.width, self.height / height)
             )
-        return width
-
-    def finished(self) -> Figure:
-        self.arrange()
         return self.figure
 
-    def _letter_across(self, panel: Axes, width: float) -> float:
-        """Fit a panel's title, ticks and label to its width. Returns the height of its ticks."""
-        panel.title.set_text(fitted(panel.get_title(), width + _RIGHT, LABEL_SIZE))
-        panel.set_xlabel(fitted(panel.get_xlabel(), width + _RIGHT, LABEL_SIZE, 3))
-        longest = max(width_of(number(float(f"{end:.2g}"))) for end in panel.get_xlim())
-        _choose_ticks(panel.xaxis, min(width / (longest + 0.25), 6))
-        return _TICK + max(map(height_of, _tick_labels(panel.xaxis)), default=0)
+    def _across(self) -> tuple[float, Floats, list[float]]:
+        """Each plot's width; and per column, where it begins and the room of its vertical axis's ticks."""
+        for panel in self.panels:
+            _choose_ticks(panel.yaxis, lambda labels: len(labels) * 0.24 < self.height)
+            panel.set_ylabel(fitted(panel.get_ylabel(), self.height + 0.2, LABEL_SIZE, 3))
+        columns = [[each.yaxis for each in self.panels[at :: self.columns]] for at in range(self.columns)]
+        ticks = [_TICK + max(map(width_of, sum(map(_tick_labels, axes), [""]))) for axes in columns]
+        margins = np.add(ticks, [max(map(_label_room, axes)) for axes in columns]) + _EDGE
+        width = float(self.width - margins.sum()) / self.columns - _RIGHT
+        return width, margins.cumsum() + np.arange(self.columns) * (width + _RIGHT), ticks
 
     def _add_legend(self) -> float:
         """Above the panels. Returns its height."""
@@ -112,19 +110,50 @@ def spans_decades(values: Any) -> bool:
     return bool(len(values) and values.max() > _WIDE_RANGE * values.min() > 0)
 
 
-def _choose_ticks(axis: Axis, most: float) -> None:
-    """For an axis that was given none."""
-    locator = axis.get_major_locator()
-    if isinstance(locator, LogLocator):
-        low, high = np.log10(sorted(axis.get_view_interval()))
-        subs = (1, 2, 5) if 3 * (high - low) <= most or high - low < 1.3 else (1,)
-        axis.set_major_locator(LogLocator(subs=subs, numticks=max(int(most) + 2, 4)))
-        axis.set_major_formatter(number)  # the usual labels are maths text, which is switched off
-    elif isinstance(locator, AutoLocator):
-        axis.set_major_locator(MaxNLocator(max(int(most), 2), steps=[1, 2, 5, 10]))
-    if isinstance(axis.get_major_formatter(), ScalarFormatter):
-        axis.set_major_formatter(number)
+def round_values(low: float, high: float, steps: int, whole: bool = False) -> list[float]:
+    """For ticks: at most this many steps, of 1, 2 or 5 times a power of ten."""
+    values = MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, high)
+    return [value + 0.0 for value in values if low - (high - low) * 1e-9 <= value <= high]
+
+
+def _letter_across(panel: Axes, width: float) -> float:
+    """Fit a panel's title, ticks and label to its width. Returns the height of its ticks."""
+    panel.title.set_text(fitted(panel.get_title(), width + _RIGHT, LABEL_SIZE))
+    panel.set_xlabel(fitted(panel.get_xlabel(), width + _RIGHT, LABEL_SIZE, 4))
+    low, high = panel.get_xlim()
+    # The last label may reach into the margin, and no further.
+    reach = max(max(width_of(number(float(f"{end:.2g}"))) for end in (low, high)) / 2 - _RIGHT + _EDGE, 0)
+    _choose_ticks(
+        panel.xaxis, lambda labels: len(labels) * (max(map(width_of, labels)) + 0.09) < width, reach / width
+    )
+    return _TICK + max(map(height_of, _tick_labels(panel.xaxis)), default=0)
+
+
+def _choose_ticks(axis: Axis, fit: Callable[[list[str]], bool], spare: float = 0) -> None:
+    """As many as `fit`, unless it was given its own, with none in the `spare` share at its end.
+
+    Matplotlib's labels for a logarithmic axis are maths text, which is switched off.
+    """
     axis.set_minor_locator(NullLocator())
+    locator, (low, high) = axis.get_major_locator(), sorted(axis.get_view_interval())
+    if isinstance(locator, LogLocator):
+        powers, high = (
+            10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high)),
+            high * (low / high) ** spare,
+        )
+        options = [np.outer(powers, [1, 2, 5]).ravel(), *(powers[::step] for step in (1, 2, 3, 5, 10))]
+        choices = [[value for value in each if low <= value <= high] for each in options]
+        labelled = [(each, list(map(number, each))) for each in choices if each]
+    elif isinstance(locator, MaxNLocator):
+        whole, high = not isinstance(locator, AutoLocator), high - spare * (high - low)
+        choices = [round_values(low, high, steps, whole) for steps in (8, 6, 4, 3, 2)]
+        labelled = [(each, numbers(each)) for each in choices if each]
+    else:
+        if isinstance(axis.get_major_formatter(), ScalarFormatter):
+            axis.set_ticklabels(numbers(list(axis.get_majorticklocs())))
+        return
+    several = [each for each in labelled if len(each[0]) > 1] or labelled or [([], [])]
+    axis.set_ticks(*next((each for each in several if each[0] and fit(each[1])), several[-1]))
 
 
 def _tick_labels(axis: Axis) -> list[str]:

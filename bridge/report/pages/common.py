@@ -7,14 +7,14 @@ from bridge.report.figures.bars import bars
 from bridge.report.figures.learning import is_held_out, learning_curves
 from bridge.report.figures.style import Draw
 from bridge.report.findings import Findings
-from bridge.report.means import Means
+from bridge.report.means import BARS, Means
 from bridge.report.pages.page import Section
 from bridge.report.quantities import Quantity
 
 
-def telling_bars(means: Means, metrics: Iterable[str]) -> Draw | None:
+def telling_bars(means: Means, metrics: Iterable[str], share: float = BARS) -> Draw | None:
     """None if all the bars would look alike."""
-    return partial(bars, means, drawn) if (drawn := means.telling(metrics)) else None
+    return partial(bars, means, drawn) if (drawn := means.telling(metrics, share)) else None
 
 
 def learning(findings: Findings, objective: Quantity) -> Iterator[Section]:

@@ -41,9 +41,13 @@ def _load(scenario: Scenario, runs: Mapping[str, Details], plans: Mapping[str, I
     batch = timed and arrival.max() < min(ends) / 2
     if not (span := max(ends) if batch else arrival.max()):
         return
-    tables = [load_over_time(scenario, plans[name], taken[name], scenario.start + span) for name in runs]
+    # Steps with few requests in them would show only noise.
+    steps = int(np.clip(len(arrival) // 200, 15, STEPS)) if timed and not batch else STEPS
+    tables = [
+        load_over_time(scenario, plans[name], taken[name], scenario.start + span, steps) for name in runs
+    ]
     figures = {
-        name: np.stack([table[name].reshape(STEPS, -1) for table in tables])  # policies x steps x nodes
+        name: np.stack([table[name].reshape(steps, -1) for table in tables])  # policies x steps x nodes
         for name in tables[0].keys() - {"node"}
     }
     series = _queues(scenario.topology, figures, batch) if timed else _room(figures)
@@ -55,9 +59,9 @@ def _load(scenario: Scenario, runs: Mapping[str, Details], plans: Mapping[str, I
     if not series:
         return
     times = figures["time"][0, :, 0]
-    data = {"policy": np.repeat(np.array(list(runs), object), STEPS), "time": np.tile(times, len(runs))}
+    data = {"policy": np.repeat(np.array(list(runs), object), steps), "time": np.tile(times, len(runs))}
     data |= {quantity.heading: lines.ravel() for quantity, lines in series.items()}
-    words = [f"Seed {scenario.seed}, as means over {STEPS} steps; load.csv has the numbers."]
+    words = [f"Seed {scenario.seed}, as means over {steps} steps; load.csv has the numbers."]
     words.append(
         "A node's queue is the requests sent to it and not yet answered, on a link or in the processor. "
         + "Load is the work sent, over what the cores can do." * (not batch)

@@ -10,7 +10,7 @@ from bridge.report.figures.maps import Map
 from bridge.report.figures.topology import Sent, placement
 from bridge.report.findings import Details, Findings
 from bridge.report.headlines import ProgramHeadline
-from bridge.report.means import Means
+from bridge.report.means import SLIGHT, Means
 from bridge.report.pages.common import learning, telling_bars
 from bridge.report.pages.page import Section
 from bridge.report.quantities import Quantity
@@ -29,7 +29,7 @@ def sections(
         return replace(quantity, unit="iFogSim's units") if metric in headline.SIMULATED else quantity
 
     means = replace(means, describe=with_unit)
-    draw = telling_bars(means, headline.lead)
+    draw = telling_bars(means, headline.lead, SLIGHT)
     yield Section("gaps", "The objective, and its distance from the model's optimum", remarks, draw, grids)
     if draw := telling_bars(means, [*headline.HEALTH[1:], "migrations"]):
         yield Section("health", "What a mean delay leaves out", (), draw)

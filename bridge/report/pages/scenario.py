@@ -1,6 +1,7 @@
 """The page of a comparison on a scenario: the objective and its gap, then only what is meaningful in it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,11 @@ from bridge.report.figures.bars import stacks
 from bridge.report.figures.curves import response_times, trade_offs
 from bridge.report.findings import Findings
 from bridge.report.headlines import ScenarioHeadline
-from bridge.report.means import Means
+from bridge.report.means import SLIGHT, Means
 from bridge.report.pages import one_seed
 from bridge.report.pages.common import learning, telling_bars
 from bridge.report.pages.page import Section
+from bridge.report.quantities import Quantity
 from bridge.report.tables import Grid, means_grid
 from scenarios.model import Scenario
 from scenarios.simulation.metrics import REASONS
@@ -30,9 +32,11 @@ def sections(
     remarks: Sequence[str],
 ) -> Iterator[Section]:
     scenario: Scenario = findings.first
-    draw = telling_bars(means, [*headline.lead, "admission_gap"])
+    weighted = {"objective_value": Quantity(f"objective: {headline.formula}")}
+    spelt_out = replace(means, describe=lambda metric: weighted.get(metric) or means.describe(metric))
+    draw = telling_bars(spelt_out, [*headline.lead, "admission_gap"])
     yield Section("gaps", "The objective, and its distance from the optimum", remarks, draw, grids)
-    if len(terms := means.telling(scenario.objective.figures[1:])) > 1:
+    if len(terms := means.telling(scenario.objective.figures[1:], SLIGHT)) > 1:
         words = ["The objective's terms against each other. Lower and further left is better."]
         yield Section("trade-off", "Trade-offs", words, partial(trade_offs, means, terms))
     yield from _cost(scenario, means)

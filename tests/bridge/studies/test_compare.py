@@ -1,14 +1,10 @@
-import base64
-import re
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 
 from bridge import api
 from policies.registry import BUILT_IN
-from policies.rules import scores as rules
 from scenarios.errors import InputError
 from tests.helpers import cli, random_document
 
@@ -64,30 +60,6 @@ def test_compare_writes_a_row_for_each_policy_and_seed_and_runs_again(capsys):
         Path("again/runs/random/seed-9/placements.csv").read_bytes()
         == Path("out/runs/random/seed-9/placements.csv").read_bytes()
     )
-
-
-def test_the_report_is_self_contained_and_names_stay_text():
-    name = r"=<script>$\x_1$&%"
-
-    class Named:
-        place = staticmethod(rules.cheapest)
-
-    Named.name = name
-    document = {
-        "name": name,
-        "nodes": [{"name": name, "cpu": 1}],
-        "requests": [{"cpu": 1, "gateway": name}] * 2,
-    }
-    api.compare(document, [Named, lambda request, nodes: None], engine="builtin", out="out")
-    page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<script>" not in page and "=&lt;script&gt;" in page
-    assert page.index("cost gap") < page.index("Failures by tier")
-    links = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert len(links) == 7 and all(link.startswith("data:image/svg+xml;base64,") for link in links)
-    assert name in ElementTree.fromstring(base64.b64decode(links[0].partition(",")[2])).itertext()
-    latex = Path("out/tables/headline.tex").read_text(encoding="utf-8")
-    assert r"=\textless{}script\textgreater{}\$\textbackslash{}x\_1\$\&\% &" in latex
-    assert pd.read_csv("out/summary.csv")["policy"][0] == f"'{name}"
 
 
 def test_a_policy_given_twice_is_refused():

@@ -214,7 +214,5 @@ def test_the_papers_sweeps_run(paper, sweeps):
     smaller += ["--policies", "fdqn-paper", "--set", "policies.fdqn-paper.rounds=1"] * (paper == "fdqn")
     assert cli("reproduce", paper, "--quick", *smaller, "--jobs", 1, "--out", "out") == 0
     assert (
-        pd.read_csv("out/summary.csv")["sweep"].nunique()
-        == len(list(Path("out/figures").iterdir()))
-        == sweeps
+        pd.read_csv("out/summary.csv")["sweep"].nunique() == len(list(Path("out/tables").iterdir())) == sweeps
     )

@@ -42,11 +42,11 @@ class Quantity:
         return [_to_place(value, last), _to_place(interval, last)]
 
     def brief(self, value: float, interval: float) -> str:
-        """For the end of a bar: no interval, and no more digits than a value has alone."""
-        return min(self.digits(value, interval)[0], self.digits(value)[0], key=len)
+        """For the end of a bar: with no interval, and not all the digits that a narrow one allows."""
+        return self.digits(value, interval if interval > abs(value) / 1000 else math.nan)[0]
 
     def _alone(self, value: float) -> str:
-        if self.unit == "%":
+        if self.unit == "%" and abs(value) < 1000:
             return f"{value:,.2f}" if abs(value) >= 0.005 else f"{value:.1g}"
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:,.5g}"
 

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from bridge.report.figures.lettering import POINT, fitted, sentence, width_of
-from bridge.report.figures.sheet import Sheet, spans_decades
+from bridge.report.figures.sheet import Sheet
 from bridge.report.figures.style import Look
+from bridge.report.figures.ticks import spans_decades
 from bridge.report.means import Means
 from scenarios.model import Floats
 
@@ -25,7 +26,7 @@ def bars(means: Means, metrics: Sequence[str], look: Look) -> Figure:
         quantity, (values, intervals) = means.describe(metric), means.shown(metric)
         rows, known = np.arange(len(values)), np.isfinite(values)
         values, intervals = np.where(known, values, np.nan), np.nan_to_num(intervals)
-        if logarithmic := quantity.unit != "%" and spans_decades(values):
+        if logarithmic := spans_decades(values, quantity.unit):
             panel.set(xscale="log", xlim=(np.nanmin(values) / 2, np.nanmax(values + intervals)))
             for row, policy in enumerate(means.policies):
                 panel.plot(values[row], row, **look.line(policy))

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bridge.report.figures.lettering import sentence
-from bridge.report.figures.sheet import Sheet, spans_decades
+from bridge.report.figures.sheet import Sheet
 from bridge.report.figures.style import Look
+from bridge.report.figures.ticks import spans_decades
 from bridge.report.means import Means
 from bridge.report.quantities import Quantity
 from scenarios.model import Floats
@@ -53,9 +54,8 @@ def over_time(
     for panel, (quantity, lines) in zip(sheet.panels, series.items(), strict=True):
         for policy, line in zip(policies, lines, strict=True):
             panel.plot(times, line, markevery=look.markers_along(policy), **look.line(policy))
-        if spans_decades(peaks := lines.max(axis=1)) or (
-            spans_decades(peaks[peaks > 0]) and quantity.unit != "%"
-        ):
+        peaks = lines.max(axis=1)
+        if spans_decades(peaks[peaks > 0], quantity.unit):
             panel.set(yscale="log", ylim=(peaks[peaks > 0].min() / 4, peaks.max() * 1.5))
         else:
             panel.set_ylim(-0.03 * peaks.max(), 1.05 * peaks.max())
@@ -81,7 +81,7 @@ def trade_offs(means: Means, metrics: Sequence[str], look: Look) -> Figure:
             quantity = means.describe(metric)
             panel.set(**{f"{axis}label": sentence(quantity.heading)})
             low, high = getattr(panel, f"get_{axis}lim")()
-            if quantity.unit != "%" and spans_decades(values):
+            if spans_decades(values, quantity.unit):
                 limits = np.nanmin(values) / 1.5, 1.2 * high
                 panel.set(**{f"{axis}scale": "log", f"{axis}lim": limits})
             else:

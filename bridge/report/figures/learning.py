@@ -10,8 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bridge.report.figures.lettering import sentence
-from bridge.report.figures.sheet import Sheet, spans_decades
+from bridge.report.figures.sheet import Sheet
 from bridge.report.figures.style import GREY, Look, render
+from bridge.report.figures.ticks import spans_decades
 from bridge.report.quantities import Quantity, held_out
 from bridge.runs.prepared import Curve, Prepared
 from scenarios.model import Floats, Objective

@@ -2,7 +2,6 @@
 
 import functools
 import textwrap
-from collections.abc import Sequence
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
@@ -40,18 +39,3 @@ def fitted(text: str, room: float, size: float = SMALL_SIZE, lines: int = 2) -> 
 def sentence(text: str) -> str:
     """Our words on an axis begin with a capital."""
     return text[:1].upper() + text[1:]
-
-
-def number(value: float) -> str:
-    """A tick's label, with no offset or power set apart from it."""
-    text = f"{value:,.8g}" if abs(value) < 1e8 else f"{value:.3g}"
-    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "\N{MINUS SIGN}")
-
-
-def numbers(values: Sequence[float]) -> list[str]:
-    """The labels of evenly spaced ticks, all with the same decimals."""
-    labels = list(map(number, values))
-    if any("e" in label for label in labels):
-        return labels
-    decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
-    return [f"{value:,.{decimals}f}".replace("-", "\N{MINUS SIGN}") for value in values]

@@ -105,14 +105,16 @@ def _hops(sources: Bools, links: Ints) -> Ints:
 
 
 def _in_rows(level: Ints, links: Ints) -> Floats:
-    """Evenly along each row, in the order of their neighbours above, so that a tree's links never cross."""
+    """Evenly along each row, in the order of their neighbours above and then below: few links cross."""
     x, both = np.zeros(len(level)), np.concatenate([links, links[:, ::-1]])
     for rows, side in ((np.unique(level)[::-1], 1), (np.unique(level), -1)):
         for row in rows:
             (places,) = np.nonzero(level == row)
             here, there = both[(level[both[:, 0]] == row) & (level[both[:, 1]] == row + side)].T
             count, total = (np.bincount(here, each, len(level))[places] for each in (None, x[there]))
-            pull = np.where(count > 0, total / np.maximum(count, 1), x[places] if side < 0 else 1)
+            if side < 0 and not count.all():
+                continue
+            pull = np.where(count > 0, total / np.maximum(count, 1), 1)
             x[places[np.argsort(pull, kind="stable")]] = (np.arange(len(places)) + 0.5) / len(places)
     return np.stack([x, level], axis=1)
 

@@ -4,7 +4,7 @@ Its margins come from measuring the text. Matplotlib's own layout engines find t
 twice as long as the figure itself.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
-from bridge.report.figures.lettering import POINT, fitted, height_of, number, numbers, width_of
+from bridge.report.figures.lettering import POINT, fitted, height_of, width_of
 from bridge.report.figures.style import LABEL_SIZE, SMALL_SIZE, WIDTHS, Look
+from bridge.report.figures.ticks import choose_ticks, tick_labels
 from scenarios.model import Floats
 
 _EDGE, _RIGHT, _BETWEEN_ROWS, _TICK, _PAD, _HANDLE = 0.03, 0.14, 0.12, 0.07, 0.04, 0.5  # inches
-_WIDE_RANGE = 30
 
 
 class Sheet:
@@ -72,10 +71,10 @@ class Sheet:
     def _across(self) -> tuple[float, Floats, list[float]]:
         """Each plot's width; and per column, where it begins and the room of its vertical axis's ticks."""
         for panel in self.panels:
-            _choose_ticks(panel.yaxis, lambda labels: len(labels) * 0.24 < self.height)
+            choose_ticks(panel.yaxis, self.height)
             panel.set_ylabel(fitted(panel.get_ylabel(), self.height + 0.2, LABEL_SIZE, 3))
         columns = [[each.yaxis for each in self.panels[at :: self.columns]] for at in range(self.columns)]
-        ticks = [_TICK + max(map(width_of, sum(map(_tick_labels, axes), [""]))) for axes in columns]
+        ticks = [_TICK + max(map(width_of, sum(map(tick_labels, axes), [""]))) for axes in columns]
         margins = np.add(ticks, [max(map(_label_room, axes)) for axes in columns]) + _EDGE
         width = float(self.width - margins.sum()) / self.columns - _RIGHT
         return width, margins.cumsum() + np.arange(self.columns) * (width + _RIGHT), ticks
@@ -104,63 +103,12 @@ class Sheet:
         return (rows * 1.5 + 0.6) * SMALL_SIZE * POINT
 
 
-def spans_decades(values: Any) -> bool:
-    """Whether a linear axis would crush the smaller values, and a logarithmic one can hold them all."""
-    values = np.asarray(values)[np.isfinite(values)]
-    return bool(len(values) and values.max() > _WIDE_RANGE * values.min() > 0)
-
-
-def round_values(low: float, high: float, steps: int, whole: bool = False) -> list[float]:
-    """For ticks: at most this many steps, of 1, 2 or 5 times a power of ten."""
-    values = MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, high)
-    return [value + 0.0 for value in values if low - (high - low) * 1e-9 <= value <= high]
-
-
 def _letter_across(panel: Axes, width: float) -> float:
     """Fit a panel's title, ticks and label to its width. Returns the height of its ticks."""
     panel.title.set_text(fitted(panel.get_title(), width + _RIGHT, LABEL_SIZE))
     panel.set_xlabel(fitted(panel.get_xlabel(), width + _RIGHT, LABEL_SIZE, 4))
-    low, high = panel.get_xlim()
-    # The last label may reach into the margin, and no further.
-    reach = max(max(width_of(number(float(f"{end:.2g}"))) for end in (low, high)) / 2 - _RIGHT + _EDGE, 0)
-    _choose_ticks(
-        panel.xaxis, lambda labels: len(labels) * (max(map(width_of, labels)) + 0.09) < width, reach / width
-    )
-    return _TICK + max(map(height_of, _tick_labels(panel.xaxis)), default=0)
-
-
-def _choose_ticks(axis: Axis, fit: Callable[[list[str]], bool], spare: float = 0) -> None:
-    """As many as `fit`, unless it was given its own, with none in the `spare` share at its end.
-
-    Matplotlib's labels for a logarithmic axis are maths text, which is switched off.
-    """
-    axis.set_minor_locator(NullLocator())
-    locator, (low, high) = axis.get_major_locator(), sorted(axis.get_view_interval())
-    if isinstance(locator, LogLocator):
-        powers, high = (
-            10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high)),
-            high * (low / high) ** spare,
-        )
-        options = [np.outer(powers, [1, 2, 5]).ravel(), *(powers[::step] for step in (1, 2, 3, 5, 10))]
-        choices = [[value for value in each if low <= value <= high] for each in options]
-        labelled = [(each, list(map(number, each))) for each in choices if each]
-    elif isinstance(locator, MaxNLocator):
-        whole, high = not isinstance(locator, AutoLocator), high - spare * (high - low)
-        choices = [round_values(low, high, steps, whole) for steps in (8, 6, 4, 3, 2)]
-        labelled = [(each, numbers(each)) for each in choices if each]
-    else:
-        if isinstance(axis.get_major_formatter(), ScalarFormatter):
-            axis.set_ticklabels(numbers(list(axis.get_majorticklocs())))
-        return
-    several = [each for each in labelled if len(each[0]) > 1] or labelled or [([], [])]
-    axis.set_ticks(*next((each for each in several if each[0] and fit(each[1])), several[-1]))
-
-
-def _tick_labels(axis: Axis) -> list[str]:
-    low, high = sorted(axis.get_view_interval())
-    places = list(axis.get_majorticklocs())
-    labels = axis.get_major_formatter().format_ticks(places)
-    return [label for place, label in zip(places, labels, strict=True) if low <= place <= high]
+    choose_ticks(panel.xaxis, width, _RIGHT - _EDGE)
+    return _TICK + max(map(height_of, tick_labels(panel.xaxis)), default=0)
 
 
 def _label_room(axis: Axis) -> float:

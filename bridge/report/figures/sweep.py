@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bridge.report.figures.lettering import fitted, number, sentence, width_of
-from bridge.report.figures.sheet import Sheet, spans_decades
+from bridge.report.figures.lettering import fitted, sentence, width_of
+from bridge.report.figures.sheet import Sheet
 from bridge.report.figures.style import Look
+from bridge.report.figures.ticks import number, spans_decades
 from bridge.report.means import Means
 from bridge.report.quantities import setting
 from scenarios.model import Floats
@@ -26,7 +27,9 @@ def against(means: Means, metrics: Sequence[str], look: Look) -> Figure:
     x = np.array([group[0] if numeric else ticks.index(group[0]) for group in groups], float)
     if not numeric:  # side by side, since nothing joins them
         x += 0.7 * ((np.array(list(map(policies.index, means.policies))) + 0.5) / len(policies) - 0.5)
-    sheet = Sheet(look, len(metrics) * len(facets), 1.6, 2 if len(facets) in (2, 4) or not numeric else 3)
+    count = len(metrics) * len(facets)
+    across = 2 if not numeric else 3 if len(facets) not in (2, 4) else 4 if count > 4 else 2
+    sheet = Sheet(look, count, 1.6 if count <= 2 * across else 1.25, across)
     for panel, (metric, facet) in zip(sheet.panels, itertools.product(metrics, facets), strict=True):
         y, interval = np.where(np.isfinite(shown := means.shown(metric)), shown, np.nan)
         for policy in policies:
@@ -37,17 +40,17 @@ def against(means: Means, metrics: Sequence[str], look: Look) -> Figure:
         quantity = means.describe(metric)
         title = ", ".join(f"{setting(key).heading} = {at}" for key, at in zip(others, facet, strict=True))
         panel.set(title=title, xlabel=sentence(setting(axis).heading), ylabel=sentence(quantity.heading))
-        _scale(panel, y, np.nan_to_num(interval), quantity.unit == "%")
+        _scale(panel, y, np.nan_to_num(interval), quantity.unit)
         _mark(panel, ticks, numeric, sheet.width / sheet.columns - 0.75)
         panel.grid(axis="both" if numeric else "y")
     sheet.add_policies(policies, **unjoined)
     return sheet.finished()
 
 
-def _scale(panel: Axes, y: Floats, interval: Floats, is_percentage: bool) -> None:
+def _scale(panel: Axes, y: Floats, interval: Floats, unit: str) -> None:
     """By all of a metric's means, so that its panels share one scale."""
     low, high = float(np.nanmin(y - interval)), float(np.nanmax(y + interval))
-    if not is_percentage and spans_decades(y):
+    if spans_decades(y, unit):
         panel.set(yscale="log", ylim=(np.nanmin(y) / 1.6, high * 1.4))
     else:
         low = max(low, 0) if np.nanmin(y) >= 0 else low

@@ -12,8 +12,9 @@ from matplotlib.transforms import ScaledTranslation
 
 from bridge.report.figures.lettering import POINT, fitted, width_of
 from bridge.report.figures.maps import Map
-from bridge.report.figures.sheet import Sheet, round_values
+from bridge.report.figures.sheet import Sheet
 from bridge.report.figures.style import GREY, Look
+from bridge.report.figures.ticks import numbers, round_values
 from scenarios.model import Floats, Ints
 
 MOST_WAYS = 400
@@ -41,10 +42,10 @@ def placement(chart: Map, runs: Mapping[str, Sent], look: Look) -> Figure:
     largest = _LARGEST if len(kinds) == 1 and chart.rows else _STACKED
     deepest = max(np.count_nonzero(list(sent.held.values()), axis=0).max() for sent in runs.values())
     pitch = max(0.4 if len(runs) > 2 else 0.5, (deepest + 0.5) * largest * _SPACING * POINT)
-    height = min(len(chart.rows), 7) * pitch if chart.rows else 1.7 if len(runs) > 2 else 2.6
+    height = max(min(len(chart.rows), 7) * pitch, 1.15) if chart.rows else 1.7 if len(runs) > 2 else 2.6
     sheet = Sheet(look, len(runs), height, across)
-    most = np.max([each for sent in runs.values() for each in sent.held.values()], axis=0)
-    area = _unit_area(chart, most, sheet.width / sheet.columns - 0.4, largest)
+    held = np.array([np.max(list(sent.held.values()), axis=0) for sent in runs.values()])
+    most, area = held.max(axis=0), _unit_area(chart, held, sheet.width / sheet.columns - 0.4, largest)
     thinnest = 0.5 if len(chart.links) else 0.1
     busiest = max(sent.carried.max(initial=1) for sent in runs.values())
     for panel, (policy, sent) in zip(sheet.panels, runs.items(), strict=True):
@@ -55,7 +56,7 @@ def placement(chart: Map, runs: Mapping[str, Sent], look: Look) -> Figure:
         panel.add_collection(LineCollection(ways, color=colour, linewidths=list(widths), alpha=0.45))
         _places(panel, chart, sent, kinds, area, colour)
         panel.set_title(policy)
-    sheet.key = _key(chart, kinds, most.max(), area)
+    sheet.key = _key(chart, kinds, float(most.max()), area)
     for _ in range(2 * bool(chart.axes)):  # the ticks that suit the scale change the width a little
         aspect = sheet.plot_width / height
         for panel in sheet.panels:
@@ -69,6 +70,8 @@ def _frame(panel: Axes, chart: Map, starts_row: bool) -> None:
     if chart.axes:
         panel.set(xlabel=chart.axes[0], ylabel=chart.axes[1] * starts_row)
         panel.set_yticks([])
+        if np.isfinite(chart.north):
+            panel.axhline(chart.north, color=GREY, linewidth=0.7, linestyle=":")
         return
     south, north = chart.points[:, 1].min(), chart.points[:, 1].max()
     panel.set(xticks=[], xlim=(-0.03, 1.03) if chart.rows else (-1.1, 1.1))
@@ -87,10 +90,10 @@ def _to_scale(panel: Axes, chart: Map, aspect: float, starts_row: bool) -> None:
     low, high = middle - half, middle + half
     panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     if starts_row:
-        panel.set_yticks(round_values(low[1], min(high[1], chart.north), 4))
+        ticks = round_values(low[1], min(high[1], chart.north), 4)
+        panel.set_yticks(ticks, numbers(ticks))
     if chart.north < high[1]:
         panel.spines["left"].set_bounds(low[1], chart.north)
-        panel.axhline(chart.north, color=GREY, linewidth=0.5, linestyle=":")
 
 
 def _places(panel: Axes, chart: Map, sent: Sent, kinds: list[str], area: float, colour: str) -> None:
@@ -112,11 +115,12 @@ def _places(panel: Axes, chart: Map, sent: Sent, kinds: list[str], area: float, 
             panel.scatter(x, y, size[chosen] ** 2 + _SPECK, transform=panel.transData + shift, **marker)
 
 
-def _unit_area(chart: Map, most: Floats, width: float, largest: float) -> float:
-    """In square points: as large as lets neighbours in a row only just overlap."""
+def _unit_area(chart: Map, held: Floats, width: float, largest: float) -> float:
+    """In square points: as large as lets neighbours in a row only just overlap, under most policies."""
     _, row, count = np.unique(chart.points[:, 1], return_inverse=True, return_counts=True)
     room = np.clip(1.3 * width / POINT / count[row], 4, largest)
-    return float(min((room[most > 0] ** 2 / most[most > 0]).min(initial=36), 36))
+    usual = np.median((held / room**2).max(axis=1))
+    return float(1 / max(usual, held.max() / largest**2, 1 / 36))
 
 
 def _key(chart: Map, kinds: list[str], most: float, area: float) -> dict[str, Any]:

@@ -37,8 +37,8 @@ def _load(scenario: Scenario, runs: Mapping[str, Details], plans: Mapping[str, I
     """Up to the last arrival, so that one overloaded policy does not squeeze the others. A batch runs out."""
     arrival, timed = scenario.requests.arrival - scenario.start, scenario.objective.timed
     taken = {name: each.placements["response_time"] for name, each in runs.items()}
-    ends = [(arrival + np.nan_to_num(each)).max() for each in taken.values()]
-    batch = timed and arrival.max() < min(ends) / 2
+    ends = [(arrival + np.nan_to_num(each)).max() for each in taken.values() if np.isfinite(each).any()]
+    batch = timed and arrival.max() < min(ends, default=0) / 2
     if not (span := max(ends) if batch else arrival.max()):
         return
     # Steps with few requests in them would show only noise.

@@ -1,8 +1,9 @@
 """`report.html`: one file with its figures inside. The same figures and tables are saved beside it."""
 
 import base64
+import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +40,17 @@ def write_page(
     shown, images, look = list(sections), {}, Look(list(findings.names.values()), width)
     for name in ("figures", "tables"):
         (folder / name).mkdir()
-    for section in shown:
-        if section.draw:
-            files, inches = render(section.draw, look, {"svg", figure_format})
-            (folder / (file := f"figures/{section.key}.{figure_format}")).write_bytes(files[figure_format])
-            images[section.key] = (
-                file,
-                round(inches * _PIXELS_AN_INCH),
-                base64.b64encode(files["svg"]).decode(),
+    for index, section in enumerate(shown):
+        try:
+            if section.draw:
+                images[section.key] = _save(
+                    section.draw, look, folder, f"figures/{section.key}.{figure_format}"
+                )
+        except Exception as error:  # the numbers of a long study must not be lost over one figure
+            print(
+                said := f"{WARNING}the figure '{section.key}' could not be drawn: {error!r}", file=sys.stderr
             )
+            shown[index] = replace(section, words=[said, *section.words])
         for name, grid in section.grids.items():
             (folder / "tables" / f"{name}.tex").write_text(tabular(grid, title), encoding="utf-8")
         for name, table in section.data.items():
@@ -56,6 +59,19 @@ def write_page(
     template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("page.html")
     facts = {**findings.read_facts(), "imports": " ".join(findings.notes)}
     page = template.render(
-        title=title, sections=shown, images=images, facts=facts, alarms=(WARNING, "INCOMPLETE")
+        title=title,
+        sections=shown,
+        images=images,
+        facts=facts,
+        seeds=findings.seeds,
+        alarms=(WARNING, "INCOMPLETE"),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _save(draw: Draw, look: Look, folder: Path, file: str) -> tuple[str, int, str]:
+    """For the page, returns the file, its width in pixels, and the figure as SVG in base 64."""
+    kind = file.rpartition(".")[2]
+    files, inches = render(draw, look, {"svg", kind})
+    (folder / file).write_bytes(files[kind])
+    return file, round(inches * _PIXELS_AN_INCH), base64.b64encode(files["svg"]).decode()

@@ -73,9 +73,9 @@ def _failures(scenario: Scenario, means: Means) -> Iterator[Section]:
     if wholes and means.telling(["failure_rate"]):
         yield Section("failures", "Failures by tier and reason", (), partial(stacks, means.policies, wholes))
     elif wholes:
-        metrics = ["failure_rate", *(name for name in REASONS if means.stored(name)[0].any())]
-        grids = {"failures": means_grid(means, metrics, metrics[:1])}
-        yield Section("failures", "Failures by reason", grids=grids)
+        rate = means.describe("failure_rate").show(means.stored("failure_rate")[0].mean())
+        words = [f"Under each policy, about {rate}% of the requests were not admitted."]
+        yield Section("failures", "Failures", words)
 
 
 def _response_time(findings: Findings, means: Means) -> Iterator[Section]:

@@ -101,6 +101,8 @@ def test_a_comparison_is_graded_written_and_run_again_without_its_sources(study,
         == 0
     )
     assert "gap are the model's" in capsys.readouterr().out and Path("a/report.html").exists()
+    drawing = Path("a/figures/topology.svg").read_text(encoding="utf-8")
+    assert "optimal (offline)" in drawing and "level 2" in drawing
     Path(study).unlink(), Path("mine.py").unlink()
     again = api.rerun("a", progress=False)
     original, optimal, mine = again.result.rows

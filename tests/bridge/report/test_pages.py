@@ -86,7 +86,7 @@ def test_the_report_is_self_contained_and_names_stay_text():
     for file, column in [
         ("summary.csv", "policy"),
         ("load.csv", "policy"),
-        ("runs/none-*/*/load.csv", "node"),
+        ("runs/*/*/load.csv", "node"),
     ]:
         assert pd.read_csv(min(Path("out").glob(file)))[column][0] == f"'{name}"
 
@@ -104,6 +104,13 @@ def test_a_timeline_has_each_requests_time_on_its_processor(monkeypatch):
     assert [each.tolist() for each in spans["greedy"]] == [[0, 0], [0.5, 2.5], [2.5, 3.5], [False, True]]
 
 
+def test_a_figure_that_fails_is_named_and_the_results_are_kept(monkeypatch, capsys):
+    monkeypatch.setattr(one_seed, "placement", lambda *_: 1 / 0)
+    api.compare("small", ["cheapest"], engine="builtin", out="out")
+    assert "'topology' could not be drawn" in capsys.readouterr().err and Path("out/summary.csv").exists()
+    assert "could not be drawn" in Path("out/report.html").read_text(encoding="utf-8")
+
+
 def where(scenario):
     chart = Map.of_scenario(api.load(scenario))
     return dict(zip(chart.names, chart.points.round(6).tolist(), strict=True))
@@ -114,10 +121,11 @@ def test_sites_and_users_are_drawn_on_their_coordinates_also_from_the_folder():
     put("u.csv", "id,Latitude,Longitude\n9,-37.2,144.05\n")
     put(
         "s.yaml",
-        "nodes: {trace: s.csv, cloud: 1, medium: 1, edge: 2}\npaths: {trace: u.csv, gateways: 1}\nrequests: {count: 20}",
+        "nodes: {trace: s.csv, cloud: 1, medium: 1, edge: 2}\n"
+        "paths: {trace: u.csv, gateways: 1}\nrequests: {count: 20}",
     )
     points = where("s.yaml")
-    assert [points.pop(name) for name in ("site-1", "site-2", "user-9")] == [
+    assert [points.pop(name) for name in ("site-1", "site-2", "user-1")] == [
         [144, -37.1],
         [144.1, -37],
         [144.05, -37.2],

@@ -13,6 +13,7 @@ from bridge.report.runfiles import numbers, read_details, run_folder, text_colum
 from bridge.report.sweeps import SweepReport
 from bridge.runs.record import Saved
 from bridge.studies import earlier
+from bridge.studies.migration import defaults_of_version_1
 from scenarios.errors import InputError, suggest
 from scenarios.results.folder import ResultFolder
 from scenarios.results.provenance import Provenance, read_provenance
@@ -63,7 +64,9 @@ def _read_findings(
     labels = _labels(policies, list(dict.fromkeys(row["policy"] for row in rows)))
     rows = [row for name in labels for row in rows if row["policy"] == name] if policies else rows
     points = [point for point in saved.points if point.scenario]
-    first = earlier.load_point(folder, points[0], 0 if record.version == 1 else None)
+    first = earlier.load_point(
+        folder, points[0], defaults_of_version_1(saved) if record.version == 1 else None
+    )
     if (file := folder / "positions.csv").exists():
         names, *coordinates = text_columns(file.read_bytes()).values()
         first = replace(

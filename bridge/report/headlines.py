@@ -32,6 +32,10 @@ class ScenarioHeadline:
         terms = (f"{weight:g} \N{MULTIPLICATION SIGN} " * (weight != 1) + term for term, weight in weights)
         return " + ".join(terms).replace("_", " ")
 
+    def on_axis(self, metric: str) -> Quantity:
+        """A figure must stand without the remarks."""
+        return Quantity(f"objective: {self.formula}") if metric == "objective_value" else quantity(metric)
+
     def columns(self, plot: Sequence[str] = ()) -> list[str]:
         """Of a comparison, or of a sweep that plots these."""
         objective = self._objective
@@ -115,6 +119,10 @@ class ProgramHeadline:
     @staticmethod
     def describe(metric: str) -> Quantity:
         return _OF_PROGRAMS.get(metric) or quantity(metric)
+
+    def on_axis(self, metric: str) -> Quantity:
+        shown = self.describe(metric)
+        return Quantity(shown.label, "iFogSim's units") if metric in self.SIMULATED else shown
 
     @property
     def title(self) -> str:

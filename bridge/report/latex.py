@@ -36,7 +36,14 @@ def tabular(grid: Grid, caption: str) -> str:
     sides = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
     body = [[_cell(cell, side) for cell, side in zip(row, sides, strict=True)] for row in grid.rows]
     header, *rows = (" & ".join(row) + r" \\" for row in [list(map(_heading, grid.header, sides)), *body])
-    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    lines = [
+        rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+    ]
     comments = [f"% {_printable(each)}" for each in (caption, grid.note) if each]
     definitions = [_FOREIGN] * any(r"\fogchar{" in line for line in lines)
     return "\n".join([*comments, *definitions, *lines, r"\end{tabular}", ""])

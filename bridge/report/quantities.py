@@ -111,6 +111,8 @@ _OF_SETTINGS = {
 def setting(key: str) -> Quantity:
     """A sweep's axis in words: `links.access.latency` is "access links: latency (s)"."""
     table, *rest = parts = key.split(".")
+    if table == "fields" and rest:  # of a Java class
+        return Quantity(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", rest[-1]).lower())
     if table not in ("nodes", "paths", "links", "requests", "view") or not rest:
         return Quantity(": ".join(parts[1:] or parts).replace("_", " "))
     if rest[-1] in ("gateways", "access_points"):

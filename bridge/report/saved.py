@@ -62,7 +62,12 @@ def _read_findings(
     saved = earlier.read_saved(folder, record)
     rows = _read_rows(folder, saved)
     labels = _labels(policies, list(dict.fromkeys(row["policy"] for row in rows)))
-    rows = [row for name in labels for row in rows if row["policy"] == name] if policies else rows
+    if policies:  # in their order, at each point
+        axes = [axis for chart in saved.charts.values() for axis in ("sweep", *chart.axes)]
+        at_each: dict[str, list[dict[str, Any]]] = {}
+        for row in rows:
+            at_each.setdefault(repr([row[axis] for axis in axes]), []).append(row)
+        rows = [row for each in at_each.values() for name in labels for row in each if row["policy"] == name]
     points = [point for point in saved.points if point.scenario]
     first = earlier.load_point(
         folder, points[0], defaults_of_version_1(saved) if record.version == 1 else None

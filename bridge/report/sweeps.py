@@ -1,5 +1,6 @@
 """The report of a sweep: a table and a figure for each of its grids."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class SweepReport:
             drawn = means.telling(plot := self._plot(name), SLIGHT)
             flat = ", ".join(means.describe(metric).label for metric in plot if metric not in drawn)
             words = [f"Too alike throughout to be drawn: {flat}."] * bool(flat)
-            draw = partial(against, means, drawn) if drawn else None
+            draw = partial(against, replace(means, describe=self._headline.on_axis), drawn) if drawn else None
             sections.append(Section(name, self._heading(name), words, draw, {name: self._grid(name)}))
         sections.append(Section("", "How to read this", self._headline.remarks()))
         write_page(folder, self._title, sections, self._findings, figure_format, width)

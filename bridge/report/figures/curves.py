@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator, MaxNLocator
 
 from bridge.report.figures.lettering import sentence
 from bridge.report.figures.sheet import Sheet
@@ -59,6 +60,9 @@ def over_time(
             panel.set(yscale="log", ylim=(peaks[peaks > 0].min() / 4, peaks.max() * 1.5))
         else:
             panel.set_ylim(-0.03 * peaks.max(), 1.05 * peaks.max())
+            panel.yaxis.set_major_locator(
+                MaxNLocator(integer=True) if (lines % 1 == 0).all() else AutoLocator()
+            )
         panel.set(xlabel="Time (s)", ylabel=sentence(quantity.heading), xlim=(0, times[0] + times[-1]))
         panel.grid()
     sheet.add_policies(policies)

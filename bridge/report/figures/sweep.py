@@ -39,7 +39,9 @@ def against(means: Means, metrics: Sequence[str], look: Look) -> Figure:
             panel.plot(x[rows], y[rows], **look.line(policy) | unjoined)
         quantity = means.describe(metric)
         title = ", ".join(f"{setting(key).heading} = {at}" for key, at in zip(others, facet, strict=True))
-        panel.set(title=title, xlabel=sentence(setting(axis).heading), ylabel=sentence(quantity.heading))
+        panel.set(title=title, xlabel=sentence(setting(axis).heading))
+        if facet == facets[0] or sheet.starts_row(panel):
+            panel.set_ylabel(sentence(quantity.heading))
         _scale(panel, y, np.nan_to_num(interval), quantity.unit)
         _mark(panel, ticks, numeric, sheet.width / sheet.columns - 0.75)
         panel.grid(axis="both" if numeric else "y")

@@ -13,7 +13,6 @@ from bridge.report.headlines import ProgramHeadline
 from bridge.report.means import SLIGHT, Means
 from bridge.report.pages.common import learning, telling_bars
 from bridge.report.pages.page import Section
-from bridge.report.quantities import Quantity
 from bridge.report.tables import Grid
 
 
@@ -24,11 +23,7 @@ def sections(
     grids: Mapping[str, Grid],
     remarks: Sequence[str],
 ) -> Iterator[Section]:
-    def with_unit(metric: str) -> Quantity:
-        quantity = headline.describe(metric)
-        return replace(quantity, unit="iFogSim's units") if metric in headline.SIMULATED else quantity
-
-    means = replace(means, describe=with_unit)
+    means = replace(means, describe=headline.on_axis)
     draw = telling_bars(means, headline.lead, SLIGHT)
     yield Section("gaps", "The objective, and its distance from the model's optimum", remarks, draw, grids)
     if draw := telling_bars(means, [*headline.HEALTH[1:], "migrations"]):
@@ -42,6 +37,8 @@ def sections(
             f"Seed {findings.first.seed}. A marker is a module where it was last put, and its area shows how "
             "many gateways it serves there. The tree is as it was when the simulation began."
         ]
+        if findings.rows[0]["family"] == "microservices":
+            words.append("A microservice that comes placed with its request is drawn only for original.")
         sent = {name: _sent(chart, run) for name, run in runs.items()}
         yield Section("topology", "Where the modules went", words, partial(placement, chart, sent))
     yield from learning(findings, headline.held_out)

@@ -14,7 +14,6 @@ from bridge.report.means import SLIGHT, Means
 from bridge.report.pages import one_seed
 from bridge.report.pages.common import learning, telling_bars
 from bridge.report.pages.page import Section
-from bridge.report.quantities import Quantity
 from bridge.report.tables import Grid, means_grid
 from scenarios.model import Scenario
 from scenarios.simulation.metrics import REASONS
@@ -32,9 +31,7 @@ def sections(
     remarks: Sequence[str],
 ) -> Iterator[Section]:
     scenario: Scenario = findings.first
-    weighted = {"objective_value": Quantity(f"objective: {headline.formula}")}
-    spelt_out = replace(means, describe=lambda metric: weighted.get(metric) or means.describe(metric))
-    draw = telling_bars(spelt_out, [*headline.lead, "admission_gap"])
+    draw = telling_bars(replace(means, describe=headline.on_axis), [*headline.lead, "admission_gap"])
     yield Section("gaps", "The objective, and its distance from the optimum", remarks, draw, grids)
     if len(terms := means.telling(scenario.objective.figures[1:], SLIGHT)) > 1:
         words = ["The objective's terms against each other. Lower and further left is better."]

@@ -44,6 +44,7 @@ def test_our_metrics_have_units_and_a_policys_own_get_none_by_guess():
         ("nodes.edge.count", "number of edge nodes"),
         ("links.access.bandwidth", "access links: bandwidth (Gb/s)"),
         ("requests.length.mean", "requests: length mean (MI)"),
+        ("fields.numOfCamerasPerArea", "num of cameras per area"),
         ("policies.mine.delay", "mine: delay"),
     ],
 )

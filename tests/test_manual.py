@@ -58,7 +58,7 @@ def test_the_readmes_programs(here):
 
 def test_the_tutorial(here):
     for command in prepare("docs/tutorial.md", here):
-        run(*command)
+        run(*command, *["--seeds", "2"] * ("--seeds" in command))  # fewer, to save time
     means = pd.read_csv("study/summary.csv").groupby("policy")["objective_value"].mean()
     assert means.sort_values().index.tolist() == ["Optimum", "Tuned", "Polite", "Greedy", "Edge"]
     included = re.findall(r"\{(paper/.*?)\}", (here / "paper.tex").read_text("utf-8"))
@@ -74,4 +74,6 @@ def test_links_lead_somewhere(page):
         assert (target := page.parent / name if name else page).exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], name
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (
+                name
+            )

@@ -1,4 +1,4 @@
-"""Every benchmark, one after another: `python -m benchmarks [--quick] [--trace PATH]`."""
+"""Every benchmark, one after another: `python -m benchmarks [--quick] [--trace PATH] [--against DIR]`."""
 
 import subprocess
 import sys
@@ -19,11 +19,11 @@ NAMES = (
     "whales",
     "planners",
     "makespan",
-    "compare",
+    "commands",
     "sweep",
     "traces",
     "environments",
-    "commands",
+    "sizes",
     "programs",
 )
 

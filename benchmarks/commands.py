@@ -1,84 +1,104 @@
-"""Every interface that users call, as a whole command, over sizes of requests and of nodes."""
+"""Whole processes, from the first after an install on: commands, scripts, environments and programs.
 
-import itertools
-import json
+With `--against`, another checkout does each in turn, if it can.
+"""
+
+import math
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import harness
-from benchmarks.families import document
+from benchmarks.uses import FILES, FIRST, USES, Use
+from bridge.jvm.ifogsim import find_ifogsim
 
-FOGBRIDGE = [sys.executable, "-m", "bridge"]
-JAVA = Path(__file__).parent.parent / "java"
-
-
-def write_scenario(folder: Path, requests: int, nodes: int) -> Path:
-    scenario = document("hot", requests, harness.SEED)
-    scenario["nodes"] |= {"cloud": max(nodes // 20, 1), "medium": nodes * 2 // 5}
-    scenario["nodes"]["edge"] = nodes - scenario["nodes"]["cloud"] - scenario["nodes"]["medium"]
-    (path := folder / "scenario.yaml").write_text(json.dumps(scenario), encoding="utf-8")
-    return path
+_TABLES = "first", "small", "large"
+_PARTS = "bridge", "milp", "policies", "scenarios", "java/src"
+_UNSET = "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE", "IFOGSIM_HOME"
 
 
-def timed(*command: object) -> str:
-    with tempfile.TemporaryDirectory() as out:
-        seconds, memory = harness.measure([*map(str, command), "--out", out])
-    return f"{seconds:.1f} s, {memory / 1000:.1f} GB"
+class Install:
+    """A copy of a checkout, with nothing compiled or cached. What one that `may_lack` fails at has no time."""
+
+    def __init__(self, checkout: Path, scratch: Path, may_lack: bool, ifogsim: Path | None) -> None:
+        self._home, self._may_lack = Path(tempfile.mkdtemp(dir=scratch)), may_lack
+        for part in _PARTS:
+            shutil.copytree(checkout / part, self._home / "code" / part, ignore=lambda *_: ["__pycache__"])
+        (self._home / "work").mkdir()
+        for name, text in FILES.items():
+            (self._home / "work" / name).write_text(text, encoding="utf-8")
+        places = {"PYTHONPATH": "code", "FOGBRIDGE_CACHE": "cache", "MPLCONFIGDIR": "fonts"}
+        self._environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
+        self._environment |= {name: str(self._home / place) for name, place in places.items()}
+        self._environment |= {"IFOGSIM_HOME": str(ifogsim)} if ifogsim else {}
+
+    def seconds(self, arguments: Sequence[str]) -> float:
+        """Wall time, with no bounds in the cache."""
+        for stale in ("work/out", "cache/optimum"):
+            shutil.rmtree(self._home / stale, ignore_errors=True)
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-P", *arguments],
+            cwd=self._home / "work",
+            env=self._environment,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode and not self._may_lack:
+            raise RuntimeError(f"{' '.join(arguments)} failed:\n{done.stderr}")
+        return math.inf if done.returncode else time.perf_counter() - start
+
+    def keep_result(self) -> None:
+        if (out := self._home / "work" / "out").exists():
+            shutil.rmtree(last := out.with_name("last"), ignore_errors=True)
+            out.rename(last)
 
 
-def with_gradle(scenario: Path) -> str:
-    if not (gradle := shutil.which("gradle")):
-        return "no Gradle"
-    with subprocess.Popen([gradle, "run"], cwd=JAVA, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-        return timed(*FOGBRIDGE, "gateway", scenario, "--policy", "cheapest").partition(",")[0]
+def side_by_side(installs: Sequence[Install], arguments: Sequence[str], repeats: int) -> list[object]:
+    """Each one's best time, and then how many times as fast the first is."""
+    rounds = [[each.seconds(arguments) for each in installs] for _ in range(repeats)]
+    ours, *others = map(min, zip(*rounds, strict=True))
+    for each in installs:
+        each.keep_result()
+    return [
+        ours,
+        *(cell for other in others for cell in ((other, other / ours) if other < math.inf else "--")),
+    ]
 
 
-def commands(scenario: Path, quick: bool) -> Iterator[str]:
-    # Only the first bounds the optimum; the others find its bounds in the cache, as a user's would.
-    for engine in ("builtin", harness.engines()[-1]):
-        yield timed(*FOGBRIDGE, "run", scenario, "--policy", "cheapest", "--engine", engine)
-    yield "skipped" if quick else with_gradle(scenario)
-    yield timed(*FOGBRIDGE, "compare", scenario, "--policies", "cheapest,least-loaded")
-    yield timed(
-        sys.executable, "-m", "milp.solve", scenario, "--gap", 1e-3, "--time-limit", 2 if quick else 30
-    )
-    for learner in ("fdqn", "wodrl"):
-        yield "skipped" if quick else timed(*FOGBRIDGE, "train", scenario, "--policy", learner)
-
-
-def parse_sizes(description: str | None) -> tuple[bool, list[tuple[int, int]]]:
-    """Whether this is the quick form, and each pair of requests and nodes to time."""
-    parser = harness.parser(description)
-    parser.add_argument("--requests", type=int, nargs="+", default=[400, 40_000, 400_000])
-    parser.add_argument("--nodes", type=int, nargs="+", default=[10, 100, 1000])
-    args = parser.parse_args()
-    return args.quick, [(100, 10)] if args.quick else list(itertools.product(args.requests, args.nodes))
+def rows(installs: Sequence[Install], uses: Sequence[Use], large: bool) -> Iterator[list[object]]:
+    """A small form runs twice, since the first time may compile. By the large one, all is compiled."""
+    for use in uses:
+        if arguments := use.large if large else use.small:
+            yield [use.name, *side_by_side(installs, arguments, 1 if large else 2)]
 
 
 def main() -> None:
-    quick, sizes = parse_sizes(__doc__)
-    best = harness.engines()[-1]
-    with tempfile.TemporaryDirectory() as scratch, harness.cold_cache():
-        folder = Path(scratch)
-        harness.print_table(
-            "Whole commands: wall time, and peak memory with child processes",
-            [
-                "requests",
-                "nodes",
-                "run, builtin",
-                f"run, {best}",
-                "gateway",
-                "compare",
-                "solve",
-                "train fdqn",
-                "train wodrl",
-            ],
-            ([*size, *commands(write_scenario(folder, *size), quick)] for size in sizes),
-        )
+    parser = harness.parser(__doc__)
+    parser.add_argument("--up-to", choices=_TABLES, default="large", help="the last table; default: large")
+    args = parser.parse_args()
+    checkouts = [Path(__file__).parents[1], *filter(None, [args.against])]
+    header = ["", "this version", *["the other", "speed-up"] * bool(args.against)]
+    ifogsim = found.home if (found := find_ifogsim()) else None
+    uses = [use for use in USES if ifogsim or not use.needs_ifogsim][: 2 if args.quick else None]
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def fresh(ifogsim: Path | None) -> list[Install]:
+            return [Install(each, Path(scratch), index > 0, ifogsim) for index, each in enumerate(checkouts)]
+
+        if not args.quick:
+            firsts = ([name, *side_by_side(fresh(None), arguments, 1)] for name, arguments in FIRST.items())
+            harness.print_table("As the first command after an install, in seconds", header, firsts)
+        installs = fresh(ifogsim)
+        if args.up_to != "first":
+            harness.print_table("Small, in seconds", header, rows(installs, uses, large=False))
+        if args.up_to == "large":
+            harness.print_table("Large, in seconds", header, rows(installs, uses, large=True))
 
 
 if __name__ == "__main__":

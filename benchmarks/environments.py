@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import harness
-from benchmarks.commands import parse_sizes, write_scenario
+from benchmarks.sizes import parse_sizes, write_scenario
 from bridge import api
 from scenarios.model import Scenario
 

@@ -27,6 +27,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
         "--quick", action="store_true", help="tiny sizes, only to show that the script works"
     )
     arguments.add_argument("--trace", type=Path, help="Google 2019 instance events; default: generated sizes")
+    arguments.add_argument("--against", type=Path, metavar="DIR", help="another checkout, for `commands`")
     return arguments
 
 

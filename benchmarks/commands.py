@@ -23,7 +23,7 @@ _UNSET = "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE", "IFOGSIM_HOME"
 
 
 class Install:
-    """A copy of a checkout, with nothing compiled or cached. What one that `may_lack` fails at has no time."""
+    """A checkout's copy, with nothing compiled or cached. If it `may_lack` features, failing is no error."""
 
     def __init__(self, checkout: Path, scratch: Path, may_lack: bool, ifogsim: Path | None) -> None:
         self._home, self._may_lack = Path(tempfile.mkdtemp(dir=scratch)), may_lack

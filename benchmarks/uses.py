@@ -33,7 +33,7 @@ def plan(problem):
 
 _SIX = "--policies cheapest,round-robin,fdqn,wodrl,priced,optimal"  # which every version has
 _OWN_GENERATOR = shlex.quote(str(EXAMPLES / "own_generator.yaml"))
-_UNSEEN = "--set view.delay=0.5 --set view.hide=[slowdown] --set requests.kinds=4 --set slowdown.high=4"
+_UNSEEN = "--set view.delay=0.5 --set view.hide=[slowdown] --set requests.kinds=4 --set 'slowdown={low: 1, high: 4}'"
 _GYM = """
 env = api.gym_env(scenario); env.reset(); done = False
 while not done: done = env.step(env.action_masks().argmax())[2]
@@ -55,7 +55,7 @@ class Use(NamedTuple):
 
 
 def fogbridge(text: str) -> list[str]:
-    return ["-m", "bridge", *shlex.split(text), "--seed", str(SEED), "--out", "out"]
+    return ["-m", "bridge", *shlex.split(text), "--set", f"seed={SEED}", "--out", "out"]
 
 
 def _command(name: str, text: str, large: bool = True) -> Use:

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     from bridge import api
     from bridge.studies.plan import BUNDLED
 
-    given = {"seeds": args.seeds, "quick": args.quick, **options.study(args)}
+    given = {"seed": args.seed, "seeds": args.seeds, "quick": args.quick, **options.study(args)}
     if args.trace:
         given["settings"] = {"requests.trace": str(args.trace.absolute())} | given["settings"]
     with showing_what_finished():

@@ -6,7 +6,7 @@ from typing import Any
 from bridge.cli import options
 from bridge.cli.printing import show, showing_what_finished
 from scenarios.errors import InputError
-from scenarios.terminal.arguments import add_set_argument
+from scenarios.terminal.arguments import add_setting_arguments
 
 HELP = "vary settings over a grid and plot the results; run the same command again to go on where it stopped"
 
@@ -30,14 +30,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="the sweep file's small form")
-    add_set_argument(parser)
+    add_setting_arguments(parser)
     options.add_study(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from bridge import api
 
-    given = {"seeds": args.seeds, "quick": args.quick, "plot": args.plot, **options.study(args)}
+    given = {
+        "seed": args.seed,
+        "seeds": args.seeds,
+        "quick": args.quick,
+        "plot": args.plot,
+        **options.study(args),
+    }
     with showing_what_finished():
         show(api.sweep(args.scenario, dict(map(_axis, args.vary)), **given))
 

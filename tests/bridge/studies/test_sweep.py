@@ -216,3 +216,9 @@ def test_the_papers_sweeps_run(paper, sweeps):
     assert (
         pd.read_csv("out/summary.csv")["sweep"].nunique() == len(list(Path("out/tables").iterdir())) == sweeps
     )
+
+
+def test_seed_is_the_first_seed_and_no_short_form_of_seeds():
+    arguments = "small --vary paths.gateways=1,2 --policies cheapest --seed 3 --out out"
+    assert cli("sweep", *arguments.split()) == 0
+    assert pd.read_csv("out/summary.csv")["seed"].tolist() == [3, 3]

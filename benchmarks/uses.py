@@ -33,7 +33,7 @@ def plan(problem):
 
 _SIX = "--policies cheapest,round-robin,fdqn,wodrl,priced,optimal"  # which every version has
 _OWN_GENERATOR = shlex.quote(str(EXAMPLES / "own_generator.yaml"))
-_UNSEEN = "--set view.delay=0.5 --set view.hide=[slowdown] --set requests.kinds=4 --set 'slowdown={low: 1, high: 4}'"
+_STALE = "--set 'view={delay: 0.5, hide: [slowdown]}' --set 'slowdown={low: 1, high: 4}'"
 _GYM = """
 env = api.gym_env(scenario); env.reset(); done = False
 while not done: done = env.step(env.action_masks().argmax())[2]
@@ -90,7 +90,7 @@ USES = [
     _command("`run`, a rule, builtin", "run hot-spots --policy cheapest --engine builtin"),
     _command("`run`, a user's policy", "run hot-spots --policy mine.py:place"),
     _command("`run`, links and deadlines", "run deadlines --policy greedy"),
-    _command("`run`, stale view, `finished`", f"run offloading --policy watcher.py:Watcher {_UNSEEN}"),
+    _command("`run`, stale view, `finished`", f"run offloading --policy watcher.py:Watcher {_STALE}"),
     _command("`run`, `min-min` on makespan", "run wodrl-balancing --policy min-min --set objective=makespan"),
     _command("`run`, a user's planner", "run hot-spots --policy planner.py:plan --engine builtin"),
     Use("`run`, a user's generator", fogbridge(f"run {_OWN_GENERATOR} --policy greedy")),

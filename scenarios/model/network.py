@@ -121,7 +121,8 @@ def _toward(links: Links, root: int) -> tuple[Ints, Ints]:
     (tail, head), count, latency = links.channel_ends, len(links.places), np.repeat(links.latency, 2)
 
     def distances(channels: Ints, weights: Floats) -> Floats:
-        return dijkstra(csr_array((weights, (head[channels], tail[channels])), (count, count)), indices=root)
+        ends = head[channels].astype(np.int32), tail[channels].astype(np.int32)  # older SciPy takes no others
+        return dijkstra(csr_array((weights, ends), (count, count)), indices=root)
 
     # A channel is on a quickest route if its latency + the least from its head = the least from its tail.
     least = distances(np.arange(len(tail)), latency)

@@ -88,9 +88,10 @@ def settled(base: Floats, market: Market, index: int) -> Floats:
 
 def relative(prices: Floats, tiers: Bools) -> Floats:
     """Each tier's prices less its lowest, as only differences steer. A tier within another is left."""
-    for nodes in tiers:
-        if nodes.any() and not (tiers[:, nodes].all(axis=1) & tiers[:, ~nodes].any(axis=1)).any():
-            prices[nodes] -= prices[nodes].min(axis=0)
+    shared, sizes = tiers.astype(np.float32) @ tiers.T, tiers.sum(axis=1)
+    within = ((shared == sizes[:, None]) & (sizes > sizes[:, None])).any(axis=1)
+    for nodes in tiers[~within & (sizes > 0)]:
+        prices[nodes] -= prices[nodes].min(axis=0)
     return prices
 
 

@@ -86,11 +86,9 @@ class FDQN(Federated[StrongSettings]):
     def _released(self, task: Task) -> bool:
         """Whether it is a model of version 0.1.0 whose way of training is gone."""
         inputs = self.agents.networks.sizes[0]
-        return (
-            inputs == released.INPUTS
-            if task.objective.timed
-            else inputs == INPUTS and not self.settings.prices
-        )
+        if task.objective.timed:
+            return inputs == released.INPUTS
+        return inputs == INPUTS and not self.settings.prices
 
     def _round_with_prices(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
         practice = PricedPractice(task, self.agents.networks, self._agent_of(task), self.settings)
@@ -105,9 +103,8 @@ class FDQN(Federated[StrongSettings]):
     def _round_without_prices(self, task: Task, index: int, rng: np.random.Generator) -> dict[str, float]:
         practice = Lookahead(task, self.agents.networks, self._agent_of(task))
         episode = practice.gather(self.agents, self.settings.episode, rng)
-        self._update(
-            index, rng, discount=0.0, share=0.2
-        )  # trials are few, and more updates learn their noise
+        # Trials are few, and more updates would learn their noise.
+        self._update(index, rng, discount=0.0, share=0.2)
         traffic = practice.play(episode)
         return self._end_round(task, index, traffic, -traffic.paid, practice.play)
 

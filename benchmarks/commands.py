@@ -18,6 +18,7 @@ from benchmarks.uses import FILES, FIRST, USES, Use
 from bridge.jvm.ifogsim import find_ifogsim
 
 _TABLES = "first", "small", "large"
+_SHORT = 0.8  # seconds
 _PARTS = "bridge", "milp", "policies", "scenarios", "java/src"
 _UNSET = "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE", "IFOGSIM_HOME"
 
@@ -53,34 +54,43 @@ class Install:
             raise RuntimeError(f"{' '.join(arguments)} failed:\n{done.stderr}")
         return math.inf if done.returncode else time.perf_counter() - start
 
+    def warm_seconds(self, arguments: Sequence[str]) -> float:
+        """A time in which nothing was compiled; for a short command, the best of three."""
+        compiled, taken = self._compiled(), self.seconds(arguments)
+        repeats = 2 if taken < _SHORT else compiled != self._compiled()
+        return min([taken, *(self.seconds(arguments) for _ in range(repeats))])
+
     def keep_result(self) -> None:
         if (out := self._home / "work" / "out").exists():
             shutil.rmtree(last := out.with_name("last"), ignore_errors=True)
             out.rename(last)
 
+    def _compiled(self) -> set[Path]:
+        """Numba's files, and Java's."""
+        return {*self._home.glob("code/**/*.nbc"), *self._home.glob("cache/**/*.jar")}
 
-def side_by_side(installs: Sequence[Install], arguments: Sequence[str], repeats: int) -> list[object]:
-    """Each one's best time, and then how many times as fast the first is."""
-    rounds = [[each.seconds(arguments) for each in installs] for _ in range(repeats)]
-    ours, *others = map(min, zip(*rounds, strict=True))
-    for each in installs:
-        each.keep_result()
+
+def row(name: str, times: Sequence[float]) -> list[object]:
+    """This version's time, and then the other's and how many times as long that is."""
+    ours, *others = times
     return [
+        name,
         ours,
-        *(cell for other in others for cell in ((other, other / ours) if other < math.inf else "--")),
+        *(cell for each in others for cell in ((each, each / ours) if each < math.inf else "--")),
     ]
 
 
-def rows(installs: Sequence[Install], uses: Sequence[Use], large: bool) -> Iterator[list[object]]:
-    """A small form runs twice, since the first time may compile. By the large one, all is compiled."""
+def warm_rows(installs: Sequence[Install], uses: Sequence[Use], size: str) -> Iterator[list[object]]:
     for use in uses:
-        if arguments := use.large if large else use.small:
-            yield [use.name, *side_by_side(installs, arguments, 1 if large else 2)]
+        if arguments := getattr(use, size):
+            yield row(use.name, [each.warm_seconds(arguments) for each in installs])
+            for each in installs:
+                each.keep_result()
 
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--up-to", choices=_TABLES, default="large", help="the last table; default: large")
+    parser.add_argument("--tables", nargs="+", choices=_TABLES, default=_TABLES, help="default: all")
     args = parser.parse_args()
     checkouts = [Path(__file__).parents[1], *filter(None, [args.against])]
     header = ["", "this version", *["the other", "speed-up"] * bool(args.against)]
@@ -91,14 +101,13 @@ def main() -> None:
         def fresh(ifogsim: Path | None) -> list[Install]:
             return [Install(each, Path(scratch), index > 0, ifogsim) for index, each in enumerate(checkouts)]
 
-        if not args.quick:
-            firsts = ([name, *side_by_side(fresh(None), arguments, 1)] for name, arguments in FIRST.items())
-            harness.print_table("As the first command after an install, in seconds", header, firsts)
+        if "first" in args.tables and not args.quick:
+            rows = (row(name, [each.seconds(FIRST[name]) for each in fresh(None)]) for name in FIRST)
+            harness.print_table("As the first command after an install, in seconds", header, rows)
         installs = fresh(ifogsim)
-        if args.up_to != "first":
-            harness.print_table("Small, in seconds", header, rows(installs, uses, large=False))
-        if args.up_to == "large":
-            harness.print_table("Large, in seconds", header, rows(installs, uses, large=True))
+        for size in ("small", "large"):
+            if size in args.tables:
+                harness.print_table(f"{size.title()}, in seconds", header, warm_rows(installs, uses, size))
 
 
 if __name__ == "__main__":

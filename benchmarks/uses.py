@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import SEED
 
-SMALL, LARGE = 100, 20_000  # requests
+SMALL, LARGE = 100, 10_000  # requests
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FILES = {
     "mine.py": (EXAMPLES / "my_policy.py").read_text(encoding="utf-8"),
@@ -33,7 +33,8 @@ def plan(problem):
 
 _SIX = "--policies cheapest,round-robin,fdqn,wodrl,priced,optimal"  # which every version has
 _OWN_GENERATOR = shlex.quote(str(EXAMPLES / "own_generator.yaml"))
-_STALE = "--set 'view={delay: 0.5, hide: [slowdown]}' --set 'slowdown={low: 1, high: 4}'"
+_STALE = "--set 'view={delay: 0.5, hide: [slowdown]}'"
+_SLOWDOWN = "--set requests.kinds=4 --set 'slowdown={low: 1, high: 4}'"
 _GYM = """
 env = api.gym_env(scenario); env.reset(); done = False
 while not done: done = env.step(env.action_masks().argmax())[2]
@@ -58,14 +59,23 @@ def fogbridge(text: str) -> list[str]:
     return ["-m", "bridge", *shlex.split(text), "--set", f"seed={SEED}", "--out", "out"]
 
 
+def _sizes(scenario: str) -> list[tuple[str, int]]:
+    """The scenario and the number of requests of each form."""
+    return [("small", 40) if scenario == "hot-spots" else (scenario, SMALL), (scenario, LARGE)]
+
+
 def _command(name: str, text: str, large: bool = True) -> Use:
-    forms = (fogbridge(f"{text} --set requests.count={count}") for count in (SMALL, LARGE)[: 1 + large])
+    command, scenario, *options = text.split(" ")
+    forms = (
+        fogbridge(f"{command} {each} {' '.join(options)} --set requests.count={count}")
+        for each, count in _sizes(scenario)[: 1 + large]
+    )
     return Use(name, *forms)
 
 
 def _script(name: str, scenario: str, code: str) -> Use:
     opening = "from bridge import api\nscenario = api.load({!r}, {}, {{'requests.count': {}}})\n"
-    return Use(name, *(["-c", opening.format(scenario, SEED, count) + code] for count in (SMALL, LARGE)))
+    return Use(name, *(["-c", opening.format(each, SEED, count) + code] for each, count in _sizes(scenario)))
 
 
 def _program(name: str, text: str, larger: str | None = None) -> Use:
@@ -85,17 +95,19 @@ FIRST = {
 USES = [
     Use("`--help`", ["-m", "bridge", "--help"]),
     _command("`resolve`", "resolve hot-spots"),
-    _command("`solve`, cost to 1e-3", "solve hot-spots --gap 1e-3 --set nodes.edge=4"),
+    _command("`solve`, cost to 1e-3", "solve hot-spots --gap 1e-3"),
     _command("`solve`, under queues to 50%", "solve offloading --gap 0.5"),
     _command("`run`, a rule, builtin", "run hot-spots --policy cheapest --engine builtin"),
     _command("`run`, a user's policy", "run hot-spots --policy mine.py:place"),
     _command("`run`, links and deadlines", "run deadlines --policy greedy"),
-    _command("`run`, stale view, `finished`", f"run offloading --policy watcher.py:Watcher {_STALE}"),
+    _command(
+        "`run`, stale view, `finished`", f"run offloading --policy watcher.py:Watcher {_STALE} {_SLOWDOWN}"
+    ),
     _command("`run`, `min-min` on makespan", "run wodrl-balancing --policy min-min --set objective=makespan"),
     _command("`run`, a user's planner", "run hot-spots --policy planner.py:plan --engine builtin"),
     Use("`run`, a user's generator", fogbridge(f"run {_OWN_GENERATOR} --policy greedy")),
-    _command("`train fdqn`, cost", "train hot-spots --policy fdqn"),
-    _command("`train wodrl`, cost", "train hot-spots --policy wodrl"),
+    _command("`train fdqn`, cost", "train hot-spots --policy fdqn", large=False),
+    _command("`train wodrl`, cost", "train hot-spots --policy wodrl", large=False),
     _command("`train fdqn`, under queues", "train offloading --policy fdqn", large=False),
     _command("`compare`, two rules", "compare hot-spots --policies cheapest,nearest --engine builtin"),
     _on_last("rerun"),

@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks import harness, rivals
 from benchmarks.families import family
-from milp.group import split
 from milp.optimum import Solution, optimise
+from milp.splitting import split
 from scenarios.model import Scenario
 
 SIZES = [(30, 5), (30, 10), (40, 7), (50, 5), (50, 8), (50, 10)]  # requests, nodes

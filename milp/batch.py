@@ -16,7 +16,7 @@ def is_batch(standing: Standing, model: Workloads) -> bool:
     return bool(
         len(model.first) == standing.count
         and not (topology.links or weights.response_time or weights.late)
-        and not (topology.conditions.drops and np.isfinite(requests.deadline).any())
+        and not topology.drops_any(requests)
         and not (requests.leased and model.scarce)
         and (topology.cores[rows["station"]] == 1).all()
         and (rows["spread"] < 1e-12).all()
@@ -30,13 +30,12 @@ def batch_problem(topology: Topology, requests: Requests, admitted: Bools) -> pu
     options = standing.options
     if not (admitted.any() and (options.complete == standing.admitted).all()):
         return None
-    ceiling = 1 + requests.arrival.max() - standing.start + options.table["time"].max()
+    standing.makespan_bound = float(requests.arrival.max()) - standing.start  # even if the last is declined
+    ceiling = 1 + standing.makespan_bound + options.table["time"].max()
     model = Workloads.of(standing, standing.admitted, ceiling)
-    return (
-        formulate_makespan(standing, model, np.arange(len(model.turn)))[0]
-        if is_batch(standing, model)
-        else None
-    )
+    if not is_batch(standing, model):
+        return None
+    return formulate_makespan(standing, model, np.arange(len(model.turn)))[0]
 
 
 def formulate_makespan(
@@ -75,7 +74,6 @@ def formulate_makespan(
             problem += total(which, np.ones(len(which))) <= len(which) * used, f"use_{name}"
             problem += total(which, amounts * unit) + row["offset"] * unit * used <= makespan, f"load_{name}"
     priced = np.flatnonzero(model.value[options])
-    problem.setObjective(
-        standing.weights.makespan * (makespan + total(priced, model.value[options][priced] * unit))
-    )
+    others = total(priced, model.value[options][priced] * unit)
+    problem.setObjective(standing.weights.makespan * (makespan + others))
     return problem, alpha

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from milp import pairs
-from milp.group import Group, by_tier, members
+from milp.group import Group, members
 from milp.holding import Holding
 from milp.optimum import Solution
+from milp.splitting import by_tier
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Requests, Topology
 from scenarios.model.tables import RESOURCES
 from scenarios.simulation.ledger import room, share
@@ -34,35 +35,34 @@ def explain(topology: Topology, requests: Requests, solution: Solution) -> Expla
     used, summary = np.zeros(topology.capacity.T.shape), []
     joined = by_tier(topology, requests)
     for index in np.setdiff1d(requests.tier, [index for indices, _ in joined for index in indices]):
-        joined.append(
-            (
-                np.array([index]),
-                Group.of(topology, requests, np.flatnonzero(topology.members[index]), requests.tier == index),
-            )
-        )
-    for indices, tier in sorted(joined, key=lambda each: each[0][0]):
-        misfits = np.setdiff1d(np.flatnonzero(np.isin(requests.tier, indices)), tier.rows, assume_unique=True)
-        reason[misfits], resource[misfits] = _why_nowhere(tier.topology, requests.take(misfits))
+        nodes_of_tier = np.flatnonzero(topology.members[index])
+        group = Group.of(topology, requests, nodes_of_tier, requests.tier == index)
+        joined.append((np.array([index]), group))
+    for indices, group in sorted(joined, key=lambda each: each[0][0]):
+        asking = np.flatnonzero(np.isin(requests.tier, indices))
+        misfits = np.setdiff1d(asking, group.rows, assume_unique=True)
+        reason[misfits], resource[misfits] = _why_nowhere(group.topology, requests.take(misfits))
         demand, short_of = np.zeros(len(topology.resources)), ""
-        if len(tier):
-            plan = tier.local(solution.plan)
-            refused, capacity = np.flatnonzero(plan == UNPLACED), tier.topology.capacity.T
-            held = members(plan, len(tier.nodes))
-            used[tier.nodes] = share(np.array([_loads(tier, rows)[1].max(axis=1) for rows in held]), capacity)
-            demand = share(_loads(tier, np.arange(len(tier)))[1].max(axis=1), capacity.sum(axis=0))
-            lacking = _lacking(tier, held, refused)
-            reason[tier.rows[refused]] = np.where(lacking, "no room", "out of time")
-            resource[tier.rows[refused]] = _NAMES[lacking]
+        if len(group):
+            plan = group.local(solution.plan)
+            refused, capacity = np.flatnonzero(plan == UNPLACED), group.topology.capacity.T
+            held = members(plan, len(group.nodes))
+            peaks = np.array([_loads(group, rows)[1].max(axis=1) for rows in held])
+            used[group.nodes] = share(peaks, capacity)
+            demand = share(_loads(group, np.arange(len(group)))[1].max(axis=1), capacity.sum(axis=0))
+            lacking = _lacking(group, held, refused)
+            reason[group.rows[refused]] = np.where(lacking, "no room", "out of time")
+            resource[group.rows[refused]] = _NAMES[lacking]
             short_of = _NAMES[np.bincount(lacking, minlength=1).argmax()]
-        bounds = solution.within(tier.nodes)
+        bounds = solution.within(group.nodes)
         summary.append(
             {
                 "tier": ", ".join(topology.tiers[index] for index in indices),
-                "requests": len(tier) + len(misfits),
+                "requests": len(group) + len(misfits),
                 "admitted": bounds.admitted,
                 "admitted_bound": bounds.admitted_bound,
                 "fit_nowhere": len(misfits),
-                "no_room": len(tier) - bounds.admitted,
+                "no_room": len(group) - bounds.admitted,
                 "short_of": short_of,
                 **_by_resource("{}_demand", demand),
                 "cost": bounds.cost,
@@ -100,23 +100,20 @@ def _why_nowhere(nodes: Topology, requests: Requests) -> tuple[np.ndarray, np.nd
         reached = pairs.eligible(nodes, some, among)
         blame.add(rows, some.demand(nodes)[:, :, None] > room(nodes.capacity[:, None, among]), reached)
         routed[rows] = reached.any(axis=1)
-    reason = np.where(
-        routed,
-        "too large",
-        np.where(np.any(nodes.members, axis=1)[requests.tier], "no route", "no node in its tier"),
-    )
+    has_nodes = np.any(nodes.members, axis=1)[requests.tier]
+    reason = np.where(routed, "too large", np.where(has_nodes, "no route", "no node in its tier"))
     return reason, _NAMES[blame.bits * routed]
 
 
-def _lacking(tier: Group, held: list[Ints], refused: Ints) -> Ints:
+def _lacking(group: Group, held: list[Ints], refused: Ints) -> Ints:
     """Per refused request, what keeps it off its nodes, as an index into `_NAMES`."""
-    topology, requests, blame = tier.topology, tier.requests, _Blame(len(refused))
-    origin = (requests.gateway * len(topology.tiers) + requests.tier)[refused]
-    size, stay = tier.size[:, refused], np.stack([requests.turn, requests.release])[:, refused]
+    topology, requests, blame = group.topology, group.requests, _Blame(len(refused))
+    origin = pairs.origins(topology, requests)[refused]
+    size, stay = group.size[:, refused], np.stack([requests.turn, requests.release])[:, refused]
     for node, rows in enumerate(held):
         most = room(topology.capacity[:, node, None])
         may = np.flatnonzero(topology.eligible[:, :, node].ravel()[origin] & (size <= most).all(axis=0))
-        turns, loads = _loads(tier, rows)
+        turns, loads = _loads(group, rows)
         if requests.leased:
             first, last = np.searchsorted(turns, stay[:, may] + [[1], [0]])
             peak = _peaks(loads, first - 1, last)
@@ -126,11 +123,11 @@ def _lacking(tier: Group, held: list[Ints], refused: Ints) -> Ints:
     return blame.bits
 
 
-def _loads(tier: Group, rows: Ints) -> tuple[Ints, Floats]:
+def _loads(group: Group, rows: Ints) -> tuple[Ints, Floats]:
     """The turns at which the load of these requests changes, and resources x turns: what it is from then."""
-    stay = np.stack([tier.requests.turn[rows], tier.requests.release[rows]])
+    stay = np.stack([group.requests.turn[rows], group.requests.release[rows]])
     turns = np.union1d(stay, 0)
-    return turns, Holding(tier.size[:, rows], np.searchsorted(turns, stay), len(turns)).load()
+    return turns, Holding(group.size[:, rows], np.searchsorted(turns, stay), len(turns)).load()
 
 
 def _peaks(loads: Floats, first: Ints, last: Ints) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 
 from milp.bounds.bracket import Bracket
 from milp.budget import Budget
-from milp.group import split
 from milp.optimum import Solution, checked_bound, conclude, excess, search
 from milp.search.narrowing import Effort, improve
+from milp.splitting import split
 from milp.together import join, offer_all, settle
 from scenarios.model import UNPLACED, Ints, Scenario
 from scenarios.simulation.ledger import candidates, replay
@@ -94,7 +94,10 @@ def grade(scenario: Scenario, plan: Ints, time_limit: float = _BACKSTOP) -> Gaps
 
 
 def response_time_bound(scenario: Scenario, plan: Ints) -> float:
-    """The admitted requests' mean response time if each ran alone on its best node; NaN if there are none."""
+    """The admitted requests' mean response time if each ran alone on its best node; NaN if there are none.
+
+    `Options` has the same times, but plays each pair on the clock, which is too slow for every run.
+    """
     topology, rows, times = scenario.topology, np.flatnonzero(np.asarray(plan) != UNPLACED), []
     if not len(rows):
         return math.nan
@@ -102,10 +105,8 @@ def response_time_bound(scenario: Scenario, plan: Ints) -> float:
         part = scenario.requests.take(block)
         path = topology.latency[part.gateway], topology.throughput[part.gateway]
         # time alone = travel + length x slowdown / mips, or the deadline if that drops it sooner
-        alone = (
-            travel(*path, part.size[:, None])
-            + part.length[:, None] * topology.slowdown[part.kind] / topology.mips
-        )
+        running = part.length[:, None] * topology.slowdown[part.kind] / topology.mips
+        alone = travel(*path, part.size[:, None]) + running
         alone = np.minimum(alone, part.deadline[:, None]) if topology.conditions.drops else alone
         times.append(alone.min(axis=1, where=candidates(topology, part), initial=np.inf))
     return float(np.concatenate(times).mean())
@@ -129,7 +130,7 @@ def _gap(value: float, bound: float, least_found: float) -> tuple[float, float, 
     gap = excess(value, bound)
     if not excess(least_found := max(least_found, bound), bound):
         return gap, bound if gap else value, 0.0
-    return gap, bound, gap - excess(value, least_found) if least_found else 0.0
+    return gap, bound, gap - excess(value, least_found)
 
 
 def _least_found(bracket: Bracket, plan: Ints, budget: Budget) -> float:

@@ -10,7 +10,7 @@ from scenarios.model import UNPLACED, Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
+class Pairs:
     """The pairs of a request `s` and a node `f` that a model may use, in order of `s`."""
 
     s: Ints
@@ -19,7 +19,7 @@ class Options:
     may_decline: Bools  # per request
 
     @classmethod
-    def every(cls, group: Group, may_decline: bool) -> "Options":
+    def every(cls, group: Group, may_decline: bool) -> "Pairs":
         found = []
         for rows, nodes in group.blocks():
             cost = group.cost_of(rows, nodes)
@@ -30,7 +30,7 @@ class Options:
         return cls(s[order], f[order], cost[order], np.full(len(group), may_decline))
 
     @classmethod
-    def among(cls, group: Group, allowed: Bools) -> "Options":
+    def among(cls, group: Group, allowed: Bools) -> "Pairs":
         """`allowed` is (nodes + 1) x requests, and its last row says which requests may be declined."""
         s, f = np.nonzero(allowed[:-1].T)
         return cls(s, f, group.cost[f, s], allowed[-1])
@@ -67,26 +67,22 @@ class Alphas:
 
 
 def formulate(
-    problem: pulp.LpProblem, group: Group, options: Options, alike: Ints, settle: bool = False
+    problem: pulp.LpProblem, group: Group, pairs: Pairs, alike: Ints, settle: bool = False
 ) -> Alphas:
     """Add one group's Eqs. 2-5 to `problem`, and return its part of Eq. 1 and of the number admitted.
 
     Requests that are `alike` share their variables. With `settle`, those with one option get none.
     """
-    sole = (settle & (np.bincount(options.s, minlength=len(group)) + options.may_decline == 1))[options.s]
+    sole = (settle & (np.bincount(pairs.s, minlength=len(group)) + pairs.may_decline == 1))[pairs.s]
     settled = np.full(len(group), UNPLACED)
-    settled[options.s[sole]] = options.f[sole]
+    settled[pairs.s[sole]] = pairs.f[sole]
     copies = np.bincount(alike, minlength=len(group))
-    open_ = ~sole & (copies[options.s] > 0)
-    s, f = options.s[open_], options.f[open_]
+    open_ = ~sole & (copies[pairs.s] > 0)
+    s, f = pairs.s[open_], pairs.f[open_]
 
     # Eq. 5: alpha is 1 if request s is allocated to node f. For a kind, it is how many are.
-    alpha = [
-        problem.add_variable(f"alpha_{row}_{node}", 0, most, pulp.LpInteger)
-        for row, node, most in zip(
-            group.rows[s].tolist(), group.nodes[f].tolist(), copies[s].tolist(), strict=True
-        )
-    ]
+    each = zip(group.rows[s].tolist(), group.nodes[f].tolist(), copies[s].tolist(), strict=True)
+    alpha = [problem.add_variable(f"alpha_{row}_{node}", 0, most, pulp.LpInteger) for row, node, most in each]
 
     def total(which: Ints, weights: Floats, constant: float = 0) -> pulp.LpAffineExpression:
         terms = zip([alpha[index] for index in which.tolist()], weights.tolist(), strict=True)
@@ -96,10 +92,8 @@ def formulate(
     for own in np.split(np.arange(len(s)), np.flatnonzero(np.diff(s)) + 1) if alpha else ():
         request = s[own[0]]
         placed, count = total(own, np.ones(len(own))), int(copies[request])
-        problem += (
-            placed <= count if options.may_decline[request] else placed == count,
-            f"eq4_{group.rows[request]}",
-        )
+        eq4 = placed <= count if pairs.may_decline[request] else placed == count
+        problem += eq4, f"eq4_{group.rows[request]}"
 
     # Eqs. 2-3: each resource, as shares of the node's capacity, at each instant at which they can bind.
     nodes = len(group.nodes)
@@ -115,7 +109,7 @@ def formulate(
 
     # Eq. 1: the cost.
     every = np.arange(len(alpha))
-    cost = total(every, options.cost[open_], float(options.cost[sole].sum()))
+    cost = total(every, pairs.cost[open_], float(pairs.cost[sole].sum()))
     return Alphas(alpha, s, f, alike, settled, cost, total(every, np.ones(len(alpha)), int(sole.sum())))
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from milp.bounds.bracket import PROVEN, Bracket
 from milp.budget import Budget
-from milp.group import split
 from milp.search.narrowing import Effort
+from milp.splitting import split
 from milp.threads import side_by_side
 from milp.together import join, narrow_all
 from scenarios.errors import RunError
 from scenarios.model import Floats, Ints, Requests, Topology
-from scenarios.simulation.ledger import replay
+from scenarios.simulation.ledger import Booking, replay
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,11 @@ def search(
     from milp.pursuit import Pursuit  # it needs Numba, which a small problem of cost never waits for
 
     pursuit = Pursuit(topology, requests, brackets, budget)
-    interrupted = side_by_side(
-        [partial(pursuit.run, effort)],
-        budget,
-        lambda: watch(_totals(topology, _total(brackets), pursuit.figures)),
-    )
+
+    def show() -> None:
+        watch(_totals(topology, _total(brackets), pursuit.figures))
+
+    interrupted = side_by_side([partial(pursuit.run, effort)], budget, show)
     return conclude(topology, requests, brackets, interrupted, pursuit.plan, pursuit.figures)
 
 
@@ -133,19 +133,15 @@ def conclude(
     for bracket in brackets:
         group = bracket.group
         own = bracket.offer(group.local(plan)) if figures else bracket.best
-        groups[int(group.nodes[0])] = Bounds(
-            own.admitted, own.cost, bracket.admitted_bound, bracket.cost_bound
-        )
-        tiers.setdefault(group.tier, []).append(groups[int(group.nodes[0])])
+        groups[int(group.nodes[0])] = bounds = _bounds(bracket, own)
+        tiers.setdefault(group.tier, []).append(bounds)
         prices[:, group.nodes] = bracket.worth
     total = _sum(list(groups.values()))
     # The two costs are the same terms summed in another order.
     cost_bound = booking.cost if total.cost_bound >= total.cost else min(total.cost_bound, booking.cost)
-    totals = _totals(
-        topology, Bounds(booking.admitted, booking.cost, total.admitted_bound, cost_bound), figures
-    )
+    whole = Bounds(booking.admitted, booking.cost, total.admitted_bound, cost_bound)
     return Solution(
-        **vars(totals),
+        **vars(_totals(topology, whole, figures)),
         plan=plan,
         tiers={name: _sum(parts) for name, parts in tiers.items()},
         groups=groups,
@@ -183,13 +179,12 @@ def _totals(topology: Topology, bounds: Bounds, figures: tuple[float, float, flo
     )
 
 
+def _bounds(bracket: Bracket, booking: Booking) -> Bounds:
+    return Bounds(booking.admitted, booking.cost, bracket.admitted_bound, bracket.cost_bound)
+
+
 def _total(brackets: Sequence[Bracket]) -> Bounds:
-    return _sum(
-        [
-            Bounds(each.best.admitted, each.best.cost, each.admitted_bound, each.cost_bound)
-            for each in brackets
-        ]
-    )
+    return _sum([_bounds(each, each.best) for each in brackets])
 
 
 def _sum(parts: Sequence[Bounds]) -> Bounds:

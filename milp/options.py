@@ -8,6 +8,7 @@ import numpy as np
 
 from milp.budget import Budget
 from milp.group import Costs
+from milp.pairs import origins
 from scenarios.model import Bools, Floats, Ints, Requests, Topology
 from scenarios.model.objective import Weights
 from scenarios.simulation.clock import advance, forget, send
@@ -39,12 +40,10 @@ class Options(NamedTuple):
         cls, topology: Topology, requests: Requests, among: Bools, budget: Budget | None = None
     ) -> "Options":
         """`among` says which turns are to be placed. Those that there is no time for get no options."""
-        stepper, share = (
-            Stepper.of(topology.under(delay=0), requests, timed=True),
-            max(_MOST // max(int(among.sum()), 1), 5),
-        )
+        stepper = Stepper.of(topology.under(delay=0), requests, timed=True)
+        share = max(_MOST // max(int(among.sum()), 1), 5)
         reach, ends = _reach(topology)
-        which = (requests.gateway * len(topology.tiers) + requests.tier)[requests.order]
+        which = origins(topology, requests)[requests.order]
         tables, counts, rest = list[np.ndarray](), [], np.full(len(requests), np.inf)
         sizes = np.diff(ends)[which] * among
         for turns in np.array_split(np.arange(len(requests)), min(sizes.sum() // _BLOCK + 1, len(requests))):
@@ -53,9 +52,8 @@ class Options(NamedTuple):
             table["node"] = reach[ends[which[turn]] + np.arange(len(turn)) - np.searchsorted(turn, turn)]
             _fill(stepper, topology.conditions.objective.vector, turn, table)
             # Equal options are in another order for each request, so that they do not all keep the same few.
-            order = np.lexsort(
-                ((table["node"] + turn * share) % len(topology), table["time"], table["least"], turn)
-            )
+            rotated = (table["node"] + turn * share) % len(topology)
+            order = np.lexsort((rotated, table["time"], table["least"], turn))
             table, rank = table[order], np.arange(len(turn)) - np.searchsorted(turn, turn)
             rest[turn[rank == share]] = table["least"][rank == share]
             kept = (rank < share) & np.isfinite(table["least"])
@@ -98,9 +96,8 @@ def _least_matrix(topology: Topology, requests: Requests, nodes: Ints) -> Floats
         return matrix
     stepper = Stepper.of(topology.under(delay=0), requests, timed=True)
     for rows in np.array_split(np.arange(len(requests)), min(matrix.size // _BLOCK + 1, len(requests))):
-        row, column = topology.eligible[
-            requests.gateway[rows, None], requests.tier[rows, None], nodes
-        ].nonzero()
+        eligible = topology.eligible[requests.gateway[rows, None], requests.tier[rows, None], nodes]
+        row, column = eligible.nonzero()
         table = np.zeros(len(row), OPTION)
         table["node"] = nodes[column]
         _fill(stepper, topology.conditions.objective.vector, requests.turn[rows[row]], table)

@@ -13,6 +13,11 @@ _WORTH_HALVING = 4000
 """Below so many needless pairs, one more block would take longer than they do."""
 
 
+def origins(topology: Topology, requests: Requests) -> Ints:
+    """Per request, its gateway and tier as one number: its row in `eligible`, with those two axes joined."""
+    return requests.gateway * len(topology.tiers) + requests.tier
+
+
 def by_gateway(requests: Requests, *first: np.ndarray) -> Ints:
     """An order in which neighbours have the same nodes to choose among, after any keys that come `first`."""
     return np.lexsort([requests.tier, requests.gateway, *first])
@@ -23,7 +28,7 @@ def blocks(
 ) -> Iterator[tuple[Ints, Ints]]:
     """Runs of the rows in `order`, each with the nodes for which any of them is eligible."""
     eligible = topology.eligible.reshape(-1, len(topology))
-    origin, counts = requests.gateway * len(topology.tiers) + requests.tier, eligible.sum(axis=1)
+    origin, counts = origins(topology, requests), eligible.sum(axis=1)
     waiting = [order] if len(order) else []
     while waiting:
         rows = waiting.pop()
@@ -39,8 +44,7 @@ def blocks(
 
 def eligible(topology: Topology, requests: Requests, nodes: Ints) -> Bools:
     """requests x `nodes`: Eq. 4 lets the request go there."""
-    origin = requests.gateway * len(topology.tiers) + requests.tier
-    return _rows(topology.eligible.reshape(-1, len(topology)), origin, nodes)
+    return _rows(topology.eligible.reshape(-1, len(topology)), origins(topology, requests), nodes)
 
 
 def allowed(topology: Topology, requests: Requests, nodes: Ints) -> Bools:

@@ -7,10 +7,10 @@ import numpy as np
 
 from milp.bounds.bracket import Bracket
 from milp.budget import Budget
-from milp.group import split
 from milp.options import Options, least_costs
 from milp.search.enumeration import Enumeration
 from milp.search.narrowing import Effort
+from milp.splitting import split
 from milp.standing import Standing
 from milp.timed import FEW_PLANS, narrow_standing
 from milp.together import join, narrow_all, offer_all
@@ -50,7 +50,7 @@ class Pursuit:
 
     def run(self, effort: Effort) -> None:
         topology, requests, budget = self._topology, self._requests, self._budget
-        separable = topology.conditions.objective.is_separable(topology.drops_any(requests))
+        separable = topology.is_separable(requests)
         narrow_all(self._by_cost, replace(effort, gap=math.inf), budget.part(1 / 3))
         self._declines = any(each.declined for each in self._by_cost)
         if separable or self._declines:
@@ -58,11 +58,10 @@ class Pursuit:
             brackets = [Bracket(group) for group in split(topology, requests, costs=least_costs(topology))]
             offer_all(brackets, self.plan)
             self._by_least = brackets
-            narrow_all(
-                brackets,
-                effort if separable else replace(effort, rounds=2),
-                budget.part(1 if separable else 1 / 3),
-            )
+            if separable:
+                narrow_all(brackets, effort, budget.part(1))
+            else:
+                narrow_all(brackets, replace(effort, rounds=2), budget.part(1 / 3))
             offer_all(self._by_cost, self.plan)
             for by_cost, by_least in zip(self._by_cost, brackets, strict=True):
                 by_cost.admitted_bound = min(by_cost.admitted_bound, by_least.admitted_bound)
@@ -82,9 +81,8 @@ class Pursuit:
         return standing
 
     def _try_other_sets(self, standing: Standing, effort: Effort) -> None:
-        options = Options.of(
-            standing.topology, self._requests, np.ones(len(self._requests), bool), self._budget
-        )
+        everyone = np.ones(len(self._requests), bool)
+        options = Options.of(standing.topology, self._requests, everyone, self._budget)
         if self._budget.spent or not Enumeration.is_worth_trying(options):
             return
         enumeration = Enumeration(standing.topology, self._requests, options, standing.count)

@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     deadline = monotonic() + args.time_limit
-    from milp.command.solving import Options, solve
+    from milp.command.solving import Settings, solve
 
-    options = Options(time_limit=args.time_limit, gap=args.gap, strict=args.strict, solver=args.solver)
-    solve(lambda: scenario_from(args), options, deadline, args.out, args.overwrite, args.export)
+    settings = Settings(time_limit=args.time_limit, gap=args.gap, strict=args.strict, solver=args.solver)
+    solve(lambda: scenario_from(args), settings, deadline, args.out, args.overwrite, args.export)
     return 0
 
 

@@ -12,7 +12,6 @@ from milp.bounds.bracket import Bracket
 from milp.bounds.makespan import alone_bound, pooled_bound
 from milp.bounds.queues import QueueBounds
 from milp.budget import Budget
-from milp.group import split
 from milp.options import least_costs
 from milp.rounds import Round
 from milp.search import store
@@ -23,6 +22,7 @@ from milp.search.lanes import LaneSearch
 from milp.search.makespan import MakespanSearch
 from milp.search.narrowing import Effort
 from milp.search.rollouts import RolloutSearch
+from milp.splitting import split
 from milp.standing import Standing
 from milp.threads import side_by_side
 from milp.together import join, narrow_all
@@ -60,7 +60,7 @@ def settle_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
 
 def narrow_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
     options, requests = standing.options, standing.requests
-    separable = standing.topology.conditions.objective.is_separable(standing.topology.drops_any(requests))
+    separable = standing.topology.is_separable(requests)
     standing.bound_sum(float(options.smallest("least").sum()))
     if standing.weights.makespan:
         standing.makespan_bound = max(alone_bound(standing), pooled_bound(standing)[0])
@@ -87,9 +87,8 @@ def narrow_standing(standing: Standing, effort: Effort, budget: Budget) -> None:
             found = enumeration.search(standing.value, np.inf if size <= FEW_PLANS else work, budget)
             if found is not None:
                 standing.offer(found)
-            standing.joint_bound = max(
-                standing.joint_bound, standing.value * (1 - 1e-9) * enumeration.finished
-            )
+            if enumeration.finished:
+                standing.joint_bound = max(standing.joint_bound, standing.value * (1 - 1e-9))
         if budget.spent or standing.closed(max(effort.gap, 2e-9)):
             return
         work *= _GROWTH

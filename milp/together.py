@@ -57,10 +57,5 @@ def _recall(bracket: Bracket, effort: Effort) -> bool:
 def _key(bracket: Bracket, effort: Effort) -> object:
     group = bracket.group
     tables = group.topology.digest, group.topology.resources, group.requests.digest
-    return (
-        tables,
-        group.costs and group.costs.digest,
-        bracket.all_fit,
-        effort,
-        group.large and group.most_cells,
-    )
+    costs, memory = group.costs and group.costs.digest, group.large and group.most_cells
+    return tables, costs, bracket.all_fit, effort, memory

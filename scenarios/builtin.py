@@ -51,15 +51,11 @@ class BuiltinClock:
         topology, requests = self._topology, self._requests
         self._catch_up(len(requests), np.inf)
         back, dropped, *energies = (self._clock.jobs[name][requests.turn] for name in _OF_A_JOB)
-        end, busy_time = (
-            float(np.fmax(back, requests.arrival).max()),
-            self._clock.stations["busy_time"].copy(),
-        )
+        end = float(np.fmax(back, requests.arrival).max())
+        busy_time = self._clock.stations["busy_time"].copy()
         # energy = idle power x the whole run + (busy power - idle power) x the time at full load
-        energy = (
-            topology.idle_power * end
-            + (topology.busy_power - topology.idle_power) * busy_time[: len(topology)]
-        )
+        above_idle = (topology.busy_power - topology.idle_power) * busy_time[: len(topology)]
+        energy = topology.idle_power * end + above_idle
         taken = np.where(dropped, requests.deadline, back - requests.arrival)
         return Timing(taken, dropped > 0, energies[0], energies[1], busy_time, energy, end)
 

@@ -52,15 +52,10 @@ class Episode:
 
     def result(self, ending: Ending) -> tuple[Request, Result]:
         assert self._pending is not None
-        (request, node), topology, taken = (
-            self._pending.pop(ending.turn),
-            self._topology,
-            ending.response_time,
-        )
-        size, network_cost = (
-            request.input_size + request.response_size,
-            topology.network_cost[request.gateway_index, node],
-        )
+        request, node = self._pending.pop(ending.turn)
+        topology, taken = self._topology, ending.response_time
+        size = request.input_size + request.response_size
+        network_cost = topology.network_cost[request.gateway_index, node]
         terms: dict[str, Any] = {
             "response_time": taken,
             "late": bool(is_late(taken, request.deadline, ending.dropped)),
@@ -68,9 +63,8 @@ class Episode:
             "device_energy": ending.device_energy,
             "cost": float(eq1(request.demand, topology.prices[:, node], size, network_cost)),
         }
-        value = topology.conditions.objective.value(
-            terms | {"makespan": request.arrival - self.views.start + taken}
-        )
+        ended = request.arrival - self.views.start + taken
+        value = topology.conditions.objective.value(terms | {"makespan": ended})
         return request, Result(node, "dropped" if ending.dropped else "admitted", objective=value, **terms)
 
 

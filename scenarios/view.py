@@ -21,14 +21,12 @@ class Views(dict[int, "Nodes"]):
 
     def __init__(self, topology: Topology, left: Floats, start: float) -> None:
         self.topology, self.start, self._left = topology.as_seen(), start, left
-        self.deciding = (
-            True  # between decisions the clock runs on to the next request, which it would give away
-        )
+        # Between decisions the clock runs on to the next request, which a look would give away.
+        self.deciding = True
         labels = {"name": topology.names, "tier": np.array(topology.tiers)[topology.tier]}
         labels["queue"] = np.array(QUEUES)[topology.queue]
-        self._shared = {
-            name: getattr(topology, name) for name in (*numbers(NODES), "capacity", "tiers", "resources")
-        }
+        columns = *numbers(NODES), "capacity", "tiers", "resources"
+        self._shared = {name: getattr(topology, name) for name in columns}
         self._shared |= {name: frozen(np.array(values)) for name, values in labels.items()}
         self._shared |= {"tier_index": topology.tier, "_views": self, **topology.extra}
 

@@ -36,9 +36,8 @@ def newton(function: Function, start: Floats, enough: float, allowance: Iterator
         gain = there.value - here.value
         if gain > 0:
             here, curvature = there, there.curvature()
-            damping = max(
-                damping * (0.1 if gain > 0.7 * promised else 1 if gain > 0.2 * promised else 4), 1e-9
-            )
+            factor = 0.1 if gain > 0.7 * promised else 1 if gain > 0.2 * promised else 4
+            damping = max(damping * factor, 1e-9)
         elif 0 <= promised < enough:
             break
         else:

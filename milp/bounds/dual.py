@@ -46,7 +46,7 @@ class Piece(NamedTuple):
     holding: Holding
     weight: Floats | None = None  # how many requests each stands for, in a sample
 
-    def options(self, prices: Floats, decline: float) -> Floats:
+    def priced_options(self, prices: Floats, decline: float) -> Floats:
         """(nodes + 1) x requests: each option's priced cost. Declining is last, so `UNPLACED` indexes it."""
         table = np.empty((len(self.cost) + 1, self.cost.shape[1]))
         np.add(self.cost, self.holding.charges(prices[self.nodes]), out=table[:-1])
@@ -57,9 +57,9 @@ class Piece(NamedTuple):
         return values if self.weight is None else values * self.weight
 
 
-def options(group: Group, cost: Floats, prices: Floats, decline: float) -> Floats:
-    """`Piece.options` of a whole group."""
-    return Piece(np.arange(len(cost)), cost, group.holding).options(prices, decline)
+def priced_options(group: Group, cost: Floats, prices: Floats, decline: float) -> Floats:
+    """`Piece.priced_options` of a whole group."""
+    return Piece(np.arange(len(cost)), cost, group.holding).priced_options(prices, decline)
 
 
 def proven(group: Group, prices: Floats, decline: float, paid: float, declines: bool) -> Dual:
@@ -150,9 +150,8 @@ class _Smoothed:
         group = self._group
         self.temperature = share * (self._paid() / len(group) or self._scale_of_free_requests())
         held = group.capacity * group.typical_size
-        self._scale = np.sqrt(
-            self.temperature / np.append(np.broadcast_to(held, group.shape), self._declined + 1)
-        )
+        amounts = np.append(np.broadcast_to(held, group.shape), self._declined + 1)
+        self._scale = np.sqrt(self.temperature / amounts)
 
     def variables(self) -> Floats:
         return np.append(self._prices, self._decline if self._declined else 0) / self._scale
@@ -165,7 +164,7 @@ class _Smoothed:
         paid = entropy = declines = 0.0
         loads, spread = np.zeros(group.shape), []
         for piece, soft in zip(self._pieces, self._softness, strict=True):
-            shares = piece.options(prices, decline)
+            shares = piece.priced_options(prices, decline)
             least, heat = shares.min(axis=0), self.temperature * soft
             # An option's share is exp(-(its priced cost - the least) / heat), over the sum of those.
             shares -= least
@@ -206,7 +205,7 @@ class _Smoothed:
 
     def _paid(self) -> float:
         return sum(
-            float(piece.weighed(piece.options(self._prices, self._decline).min(axis=0)).sum())
+            float(piece.weighed(piece.priced_options(self._prices, self._decline).min(axis=0)).sum())
             for piece in self._pieces
         )
 

@@ -27,10 +27,8 @@ def grid_of(clock: Clock, options: Options) -> np.ndarray:
     step = np.maximum(grid["service"] / _IN_A_SERVICE, max(response / _IN_A_RESPONSE, 1e-300))
     count = np.where(busy > _HARDLY_USED * span, np.ceil(span / step), 0)
     grid["count"] = np.ceil(count / max(count.sum() / min(_FOR_A_REQUEST * requests + 1000, _MOST), 1))
-    grid["first"], grid["step"] = (
-        np.cumsum(grid["count"]) - grid["count"],
-        span / np.maximum(grid["count"], 1),
-    )
+    grid["first"] = np.cumsum(grid["count"]) - grid["count"]
+    grid["step"] = span / np.maximum(grid["count"], 1)
     return grid
 
 

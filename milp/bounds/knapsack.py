@@ -68,27 +68,13 @@ def pack_each(
         for resource in range(len(left)):
             left[resource] = 1 - size[node, within, resource] if within >= 0 else 1.0
         for item in range(profit.shape[1]):
-            if (
-                profit[node, item] > 0
-                and item != without
-                and item != within
-                and _fits(size[node], item, left)
-            ):
+            is_open = item != without and item != within
+            if is_open and profit[node, item] > 0 and _fits(size[node], item, left):
                 items[count] = item
                 count += 1
         patience = _PATIENCE[0] if without == within else _PATIENCE[1]
-        find_prices(
-            profit[node],
-            size[node],
-            count,
-            items,
-            left,
-            scratch.taken,
-            scratch.margin,
-            scratch.along,
-            scratch.basis,
-            scratch.inverse,
-        )
+        lp = scratch.taken, scratch.margin, scratch.along, scratch.basis, scratch.inverse
+        find_prices(profit[node], size[node], count, items, left, *lp)
         scratch.steps[0] += 10 + 2 * count
         best = most[case] - gain
         count = _prepare(profit[node], size[node], count, best, scratch)

@@ -30,14 +30,10 @@ class Labels(Relaxation):
         self._standing, topology, options = standing, standing.topology, standing.options
         asked, node = standing.requests.take(standing.requests.order[options.turns]), options.table["node"]
         offers = np.zeros(len(node), OFFER)
-        way_out = (
-            topology.latency[asked.gateway, node] + asked.input_size / topology.bandwidth[asked.gateway, node]
-        )
-        offers["turn"], offers["landing"], offers["alone"] = (
-            options.turns,
-            asked.arrival + way_out,
-            options.table["alone"],
-        )
+        path = asked.gateway, node
+        way_out = topology.latency[path] + asked.input_size / topology.bandwidth[path]
+        offers["turn"], offers["alone"] = options.turns, options.table["alone"]
+        offers["landing"] = asked.arrival + way_out
         offers["service"] = asked.length * topology.slowdown[asked.kind, node] / topology.mips[node]
         offers["slack"] = asked.deadline - options.table["time"] + INSTANT
         self._offers = offers[np.lexsort((offers["turn"], offers["landing"], node))]
@@ -46,26 +42,22 @@ class Labels(Relaxation):
         landing, turn = self._offers["landing"], self._offers["turn"]
         unsure = (np.diff(landing) < 2 * INSTANT) & (np.diff(turn) < 0) & (np.diff(np.sort(node)) == 0)
         self._fifo = topology.queue == QUEUES.index("fifo")
-        self._queues = (topology.cores == 1) & ~(
-            self._fifo & np.isin(np.arange(len(topology)), np.sort(node)[1:][unsure])
-        )
+        has_ties = np.isin(np.arange(len(topology)), np.sort(node)[1:][unsure])
+        self._queues = (topology.cores == 1) & ~(self._fifo & has_ties)
         least = options.smallest("alone")
         share = np.where(standing.admitted, 0.5 + 0.5 * least / max(least.sum() / standing.count, 1e-300), 0)
         super().__init__(rewards, _STEP * excess * share, least, np.where(standing.admitted, options.rest, 0))
 
     @staticmethod
-    def apply_to(standing: Standing) -> bool:
+    def applies_to(standing: Standing) -> bool:
         topology = standing.topology
-        return not (topology.links or topology.drops_any(standing.requests)) and bool(
-            (topology.cores == 1).any()
-        )
+        landings_stay = not (topology.links or topology.drops_any(standing.requests))
+        return landings_stay and bool((topology.cores == 1).any())
 
     def evaluate(self, multipliers: Floats, slope: Floats, stretch: Round) -> tuple[float, float]:
         weights, refund, most = self._standing.weights, 0.0, min(_FEWEST + 4 * stretch.number, _MOST)
-        labels, trail = (
-            np.empty((2, 2 * most, _WIDTH)),
-            np.empty((np.diff(self._first).max() * most + 1, 2), np.int64),
-        )
+        labels = np.empty((2, 2 * most, _WIDTH))
+        trail = np.empty((np.diff(self._first).max() * most + 1, 2), np.int64)
         slope[:] = 1
         for node in np.flatnonzero(np.diff(self._first)).tolist():
             if stretch.budget.spent:

@@ -88,10 +88,8 @@ def solve_relaxation(model: Workloads, costs: Floats, budget: Budget) -> Priced:
     # The makespan has no limits here, so that all of its price goes to the rows.
     highs.addVars(count + 1, np.zeros(count + 1), np.full(count + 1, np.inf))
     highs.changeColsCost(count + 1, np.arange(count + 1, dtype=np.int32), np.append(costs, 1) * requests)
-    lower, upper = (
-        np.append(np.full(rows, -np.inf), np.ones(requests)),
-        np.append(-model.offsets, np.ones(requests)),
-    )
+    lower = np.append(np.full(rows, -np.inf), np.ones(requests))
+    upper = np.append(-model.offsets, np.ones(requests))
     highs.addRows(len(lower), lower, upper, matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
 
     def interrupt_if_spent(event: Any) -> None:

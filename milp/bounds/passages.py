@@ -44,9 +44,8 @@ class Passages(Relaxation):
 
     def _lay_out(self, grid: np.ndarray) -> None:
         routes, cores = self._standing.topology.routes, self._clock.stations["cores"]
-        self._step, self._cores, service = np.repeat(
-            [grid["step"], cores, grid["service"]], grid["count"], axis=1
-        )
+        of_stations = [grid["step"], cores, grid["service"]]
+        self._step, self._cores, service = np.repeat(of_stations, grid["count"], axis=1)
         stages = 2 * int(routes.hops.max() if routes else 0) + 1
         scratch = np.zeros(stages, VISIT), np.zeros((stages, grid["count"].max() + _MOST_STEPS + 2))
         self._fixed = (self._clock, self._standing.options, grid, *scratch)
@@ -163,12 +162,8 @@ def _board(
         cells, service = grid[index], size / clock.stations[index].speed
         if service > 0 and time < cells.count * cells.step:
             visit, cell = visits[count], min(int(time / cells.step), cells.count - 1)
-            visit.first, visit.count, visit.step, visit.front = (
-                cells.first + cell,
-                cells.count - cell,
-                cells.step,
-                0,
-            )
+            visit.first, visit.count = cells.first + cell, cells.count - cell
+            visit.step, visit.front = cells.step, 0
             visit.edge, left, priced = max((cell + 1) * cells.step - time, 0.0), service, free
             while True:
                 bought[count, visit.front] = min(left, visit.edge)
@@ -216,13 +211,11 @@ def _delay(
                 bought[stage, visit.front] = 0.0
             visit.dearest = visit.front
             for cell in range(visit.front):
-                if bought[stage, cell] > 0 and _price(prices, visit, cell) > _price(
-                    prices, visit, visit.dearest
-                ):
+                is_dearer = _price(prices, visit, cell) > _price(prices, visit, visit.dearest)
+                if bought[stage, cell] > 0 and is_dearer:
                     visit.dearest = cell
-            step = min(
-                step, visit.edge, bought[stage, visit.dearest] if visit.dearest < visit.front else np.inf
-            )
+            to_swap = bought[stage, visit.dearest] if visit.dearest < visit.front else np.inf
+            step = min(step, visit.edge, to_swap)
             saving += _price(prices, visit, visit.dearest) - _price(prices, visit, visit.front)
         if step == np.inf:  # nothing is left to swap
             return best, best_delay, steps
@@ -230,9 +223,8 @@ def _delay(
             visits[stage].edge -= step
             bought[stage, visits[stage].dearest] -= step
             bought[stage, visits[stage].front] += step
-        delay = (
-            slack if on_time and step >= slack - delay else until if step >= until - delay else delay + step
-        )
+        turns_late = on_time and step >= slack - delay
+        delay = slack if turns_late else until if step >= until - delay else delay + step
         paid, unpriced = paid - saving * step, unpriced + weights.response_time * step
         if unpriced + paid < best:
             best, best_delay = unpriced + paid, delay

@@ -6,7 +6,7 @@ import numpy as np
 
 from milp.bounds.dual import solve_dual
 from milp.budget import Budget
-from milp.group import by_tier
+from milp.splitting import by_tier
 from scenarios.model import Floats, Requests, Topology
 
 

@@ -24,7 +24,7 @@ class QueueBounds:
     def climb(self, stretch: Round) -> None:
         """Labels are stronger on single cores, but slower to rise. In the end, the one that lags is left."""
         standing, passages = self._standing, self._passages
-        if not self._labels and Labels.apply_to(standing):
+        if not self._labels and Labels.applies_to(standing):
             self._labels = Labels(standing, self._excess, passages.payments(stretch.budget))
         if labels := self._labels:
             share = 1 if labels.best > passages.best else 0.7 if stretch.number < 3 else 0

@@ -62,7 +62,7 @@ class Sample:
             if self._budget.spent:
                 break
             piece = _without_cost(self._piece(rows, nodes)) if admissions else self._piece(rows, nodes)
-            least[rows] = piece.options(dual.prices, dual.decline).min(axis=0)
+            least[rows] = piece.priced_options(dual.prices, dual.decline).min(axis=0)
         return self.dual(dual, least)
 
     def dual(self, dual: Dual, least: Floats) -> Dual:

@@ -62,9 +62,8 @@ class Workloads:
         starts = np.unique(np.append(arrival[among][-np.maximum(ranks.astype(int), 1)], since))
         starts = starts[starts >= arrival[among][0]]
         # A visit is in the rows of all the levels that begin by its request's arrival.
-        depth = np.searchsorted(starts, arrival[turn[option]], side="right") * (
-            ~spared[option] & (seconds > 0)
-        )
+        counts = ~spared[option] & (seconds > 0)
+        depth = np.searchsorted(starts, arrival[turn[option]], side="right") * counts
         visit = np.repeat(np.arange(len(option)), depth)
         level = np.arange(len(visit)) - np.repeat(depth.cumsum() - depth, depth)
         keys, row = np.unique(level * topology.station_count + station[visit], return_inverse=True)
@@ -78,10 +77,8 @@ class Workloads:
             rows["spread"] += most - least
         work = sparse.csr_array((seconds[visit] / ceiling, (row, option[visit])), (len(rows), len(turn)))
 
-        demand, to_the_end = (
-            requests.demand(topology),
-            everyone.release[everyone.order[turn]] == len(everyone),
-        )
+        demand = requests.demand(topology)
+        to_the_end = everyone.release[everyone.order[turn]] == len(everyone)
         held, limits = _room(topology, demand * to_the_end, node)
         rows = np.concatenate([rows, limits])
         return cls(
@@ -159,9 +156,8 @@ def _room(topology: Topology, demand: Floats, node: Ints) -> tuple[sparse.csr_ar
     """Eqs. 2-3 for demands held at once, where they can bind: shares of a node's room sum to 1 at most."""
     most, (resource, option) = room(topology.capacity), demand.nonzero()
     shares = demand[resource, option] / most[resource, node[option]]
-    held = sparse.csr_array(
-        (shares, (resource * len(topology) + node[option], option)), (most.size, len(node))
-    )
+    row = resource * len(topology) + node[option]
+    held = sparse.csr_array((shares, (row, option)), (most.size, len(node)))
     binding = np.flatnonzero(held.sum(axis=1) > 1)
     rows = np.zeros(len(binding), ROW)
     rows["station"], rows["offset"] = binding % len(topology), -1

@@ -8,8 +8,9 @@ import numpy as np
 import pulp
 
 from milp import pairs
-from milp.group import Costs, split
-from milp.model import Options, formulate
+from milp.group import Costs
+from milp.model import Pairs, formulate
+from milp.splitting import split
 from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
 from scenarios.model import UNPLACED, Ints, Requests, Topology, limits
@@ -24,7 +25,7 @@ def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = No
     nowhere = np.ones(len(requests), bool)
     for group in split(topology, requests, costs=_costs(topology, requests)):
         admitted = len(group) if plan is None else int((plan[group.rows] != UNPLACED).sum())
-        alphas = formulate(problem, group, Options.every(group, admitted < len(group)), np.arange(len(group)))
+        alphas = formulate(problem, group, Pairs.every(group, admitted < len(group)), np.arange(len(group)))
         if admitted < len(group):
             problem += alphas.admitted >= admitted, f"admitted_{group.tier}_{group.nodes[0]}"
         costs.append(alphas.cost)
@@ -37,8 +38,7 @@ def whole_problem(topology: Topology, requests: Requests, plan: Ints | None = No
 
 def _costs(topology: Topology, requests: Requests) -> Costs | None:
     """In place of Eq. 1, each request's part of the objective if that depends on its own node alone."""
-    objective = topology.conditions.objective
-    if not (objective.timed and objective.is_separable(topology.drops_any(requests))):
+    if not (topology.conditions.objective.timed and topology.is_separable(requests)):
         return None
     from milp.options import least_costs
 
@@ -82,7 +82,7 @@ def write_models(paths: Sequence[Path], topology: Topology, requests: Requests, 
             problem = batch_problem(topology, requests, admitted)
         if problem is None:
             problem = whole_problem(topology, requests, plan)
-            if not objective.is_separable(topology.drops_any(requests)):
+            if not topology.is_separable(requests):
                 print(f"{objective} is not linear here, so the exported model is of cost.", file=sys.stderr)
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from time import monotonic
@@ -28,7 +29,7 @@ from scenarios.results.folder import ResultFolder, other_scenario
 from scenarios.results.provenance import Provenance
 
 
-class Options(Block):
+class Settings(Block):
     time_limit: float = 60
     gap: float = PROVEN
     strict: bool = False
@@ -37,20 +38,20 @@ class Options(Block):
 
 def solve(
     load: Callable[[], Scenario],
-    options: Options,
+    settings: Settings,
     deadline: float,
     out: Path | None,
     overwrite: bool,
     exports: Sequence[Path] = (),
 ) -> None:
-    solver = known_solver(options.solver) if options.solver else None
+    solver = known_solver(settings.solver) if settings.solver else None
     export.check_names(exports)
-    scenario = _read(load, options.time_limit, deadline)
+    scenario = _read(load, settings.time_limit, deadline)
     topology, requests = scenario.topology, scenario.requests
 
     def objection(path: Path, earlier: Provenance) -> str | None:
-        was = validated(Options, earlier.options, str(path))
-        if was.time_limit > options.time_limit or was.gap < options.gap or was.strict != options.strict:
+        was = validated(Settings, earlier.options, str(path))
+        if was.time_limit > settings.time_limit or was.gap < settings.gap or was.strict != settings.strict:
             return f"it was solved with {was}"
         return other_scenario(scenario)(path, earlier)
 
@@ -60,20 +61,20 @@ def solve(
     if exports:
         deadline -= export.seconds_needed(topology, requests, len(exports), deadline - monotonic() + 1.5)
     with folder.writing(_worth_copying(scenario, deadline)) as (stage, record):
-        record.options, record.inputs = options.model_dump(), dict(scenario.inputs)
+        record.options, record.inputs = settings.model_dump(), dict(scenario.inputs)
         with _progress(deadline, scenario.objective) as show:
             solution = optimise(
                 topology,
                 requests,
                 deadline - monotonic(),
-                gap=options.gap,
-                strict=options.strict,
+                gap=settings.gap,
+                strict=settings.strict,
                 solver=solver,
                 progress=show,
             )
         explanation = explain(topology, requests, solution)
-        export.write_models(exports, topology, requests, None if options.strict else solution.plan)
-        if options.strict and solution.admitted < len(requests):
+        export.write_models(exports, topology, requests, None if settings.strict else solution.plan)
+        if settings.strict and solution.admitted < len(requests):
             raise RunError(why_not_all(solution, explanation))
         _write(stage, scenario, solution, explanation)
     print(report(solution, explanation, scenario.objective), flush=True)
@@ -85,14 +86,9 @@ def solve(
 def solve_again(folder: Path, record: Provenance, out: Path, overwrite: bool) -> None:
     if not record.scenarios:
         raise InputError(f"{folder}: holds no copy of its scenario, so it cannot be run again")
-    options = validated(Options, record.options, str(folder))
-    solve(
-        lambda: load_scenario(folder / record.scenarios[0]),
-        options,
-        monotonic() + options.time_limit,
-        out,
-        overwrite,
-    )
+    settings = validated(Settings, record.options, str(folder))
+    load = partial(load_scenario, folder / record.scenarios[0])
+    solve(load, settings, monotonic() + settings.time_limit, out, overwrite)
 
 
 def _read(load: Callable[[], Scenario], time_limit: float, deadline: float) -> Scenario:
@@ -169,9 +165,7 @@ def summarise(scenario: Scenario, solution: Solution) -> dict[str, Any]:
 
 def _write(folder: Path, scenario: Scenario, solution: Solution, explanation: Explanation) -> None:
     write_json(folder / "summary.json", summarise(scenario, solution))
-    write_csv(
-        folder / "placements.csv",
-        {"request": np.arange(len(solution.plan)), "node": scenario.topology.node_names(solution.plan)},
-    )
+    nodes = scenario.topology.node_names(solution.plan)
+    write_csv(folder / "placements.csv", {"request": np.arange(len(nodes)), "node": nodes})
     for name, table in vars(explanation).items():
         write_csv(folder / f"{name}.csv", table)

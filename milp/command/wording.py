@@ -12,9 +12,9 @@ def headline(totals: Totals, objective: Objective) -> str:
     admitted = f"admitted {totals.admitted:,} of at most {totals.admitted_bound:,}"
     if not objective.timed:
         return f"{admitted}, cost {totals.cost:.7g}, gap {totals.gap:.1e}"
-    return admitted + f", objective {totals.objective_value:.7g}, gap {totals.gap:.1e}" * bool(
-        totals.objective_value
-    )
+    if not totals.objective_value:
+        return admitted
+    return f"{admitted}, objective {totals.objective_value:.7g}, gap {totals.gap:.1e}"
 
 
 def condition(solution: Solution) -> str:
@@ -86,11 +86,7 @@ def _causes(explanation: Explanation, nowhere_only: bool) -> list[str]:
     lines = []
     for (tier, reason, resource), group in explanation.declined.groupby(["tier", "reason", "resource"]):
         if not (nowhere_only and reason in ("no room", "out of time")):
-            rows = ", ".join(map(str, group["request"].head(_SHOWN))) + (
-                ", ..." if len(group) > _SHOWN else ""
-            )
-            cause = f"{reason}{' for any node' * (reason == 'too large')}" + (
-                f" ({resource})" if resource else ""
-            )
+            rows = ", ".join(map(str, group["request"].head(_SHOWN))) + ", ..." * (len(group) > _SHOWN)
+            cause = f"{reason}{' for any node' * (reason == 'too large')}" + f" ({resource})" * bool(resource)
             lines.append(f"  {tier}: {len(group):,}, {cause}: request{'s' * (len(group) > 1)} {rows}")
     return lines

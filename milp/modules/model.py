@@ -95,9 +95,8 @@ class Formulation:
                 lowest = has(sender, source) - pulp.lpSum(has(sender, at) for at in path[:top])
                 self._require(lowest + self._above(low, top), 1)
                 for level in range(1, top + 1):
-                    self._require(
-                        lowest + has(modules.module[low], path[level]) - self._above(low, level - 1), 1
-                    )
+                    catches = has(modules.module[low], path[level])
+                    self._require(lowest + catches - self._above(low, level - 1), 1)
 
     def _flood(self, flood: Flood) -> Any:
         """What leaves a device downward >= what comes from above + what starts there, unless it stops."""

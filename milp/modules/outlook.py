@@ -53,9 +53,8 @@ class Outlook:
 
     def _best(self) -> Plan | None:
         if not self._known:
-            highest = {
-                row: options[-1] for row, options in enumerate(self._modules.allowed) if options
-            } | self._decided
+            highest = {row: options[-1] for row, options in enumerate(self._modules.allowed) if options}
+            highest |= self._decided
             whole = highest if len(highest) == len(self._modules.allowed) else None
             plan = self._relieved(whole, self._decided) or self._solver.solve(self._decided)[0]
             self._known = [plan] if plan else []

@@ -59,16 +59,13 @@ class Modules:
 
     upward: Sequence[tuple[int, int]]  # a request, and one of the same gateway to which it sends up
     downward: Sequence[tuple[int, int]]  # the same, down
-    passing: Sequence[
-        tuple[int, int]
-    ]  # a module that serves other gateways, and a request to which it sends down
+    passing: Sequence[tuple[int, int]]  # a module that serves other gateways, and a request it sends down to
 
     def overload(self, plan: Plan) -> Floats:
         """Per device, the load beyond its MIPS, as a share of them."""
         rows = list(plan)
-        load = self.load + np.bincount(
-            np.array([plan[row] for row in rows], int), self.cpu[rows], len(self.mips)
-        )
+        devices = np.array([plan[row] for row in rows], int)
+        load = self.load + np.bincount(devices, self.cpu[rows], len(self.mips))
         over = load / self.mips - 1
         return np.where(over > ROUNDING, over, 0)
 
@@ -78,9 +75,8 @@ class Modules:
         taken = np.zeros_like(self.free)
         for module, at in instances - self.standing:
             taken[at] += self.needs[module]
-        if (taken > np.maximum(self.free, 0)).any() or any(
-            at not in self.allowed[row] for row, at in plan.items()
-        ):
+        is_allowed = all(at in self.allowed[row] for row, at in plan.items())
+        if not is_allowed or (taken > np.maximum(self.free, 0)).any():
             return False
         level = {row: self.path[row].index(at) for row, at in plan.items()}
 
@@ -105,9 +101,8 @@ class Modules:
             for row in flood.by_request.keys() & plan.keys():
                 rate[plan[row]] += flood.by_request[row]
             for device, fan in self.fans.items():
-                rate[device] += rate[self.parent[device]] + flood.periodic[1] * (
-                    (flood.periodic[0], device) in instances
-                )
+                starting = flood.periodic[1] * ((flood.periodic[0], device) in instances)
+                rate[device] += rate[self.parent[device]] + starting
                 if device in flood.ends or (flood.module, device) in instances:
                     rate[device] = 0
                 total += rate[device] * flood.size * fan

@@ -75,9 +75,8 @@ class Solver:
             for at, column in each.items()
         }
         columns = np.array(list(upper), np.int32)
-        highs.changeColsBounds(
-            len(columns), columns, np.zeros(len(columns)), np.array(list(upper.values()), float)
-        )
+        limits = np.zeros(len(columns)), np.array(list(upper.values()), float)
+        highs.changeColsBounds(len(columns), columns, *limits)
         highs.setOptionValue("objective_bound", enough)
         highs.setOptionValue("objective_target", enough if enough < math.inf else -math.inf)
         if start:
@@ -90,7 +89,5 @@ class Solver:
         if info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible:
             return None, bound
         values = highs.getSolution().col_value
-        chosen = (
-            (row, at) for row, each in enumerate(self._columns) for at in each if values[each[at]] > 0.5
-        )
-        return dict(chosen), bound
+        plan = {row: at for row, each in enumerate(self._columns) for at in each if values[each[at]] > 0.5}
+        return plan, bound

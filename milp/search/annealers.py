@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from milp.bounds.dual import Dual, options
+from milp.bounds.dual import Dual, priced_options
 from milp.budget import Budget
 from milp.group import Group
 from milp.search.leased_moves import find_partners, try_leased_changes
-from milp.search.moves import THRESHOLDS, cached, try_changes
+from milp.search.moves import THRESHOLDS, try_changes
 from scenarios.model import UNPLACED, Floats, Ints
+from scenarios.simulation.jit import is_compiled
 from scenarios.simulation.ledger import TOLERANCE
 
 _FAVOURITES = 24
@@ -22,7 +23,7 @@ def kind_for(group: Group) -> type["Annealer"]:
 
 
 def compiled(group: Group) -> bool:
-    return cached(kind_for(group).KERNEL)
+    return is_compiled(kind_for(group).KERNEL)
 
 
 class Annealer:
@@ -37,7 +38,7 @@ class Annealer:
         self, group: Group, guide: Dual, decline: float, seed: int, budget: Budget, start: Ints | None = None
     ) -> None:
         self._rng, self._budget, self._decline = np.random.default_rng(seed), budget, decline
-        priced = options(group, group.cost, guide.prices, guide.decline)
+        priced = priced_options(group, group.cost, guide.prices, guide.decline)
         typical = float(priced.min(axis=0).mean()) or group.admission_value
         by_size = np.argsort(-(group.size / group.typical_size).sum(axis=0), kind="stable")
         self._order = order = group.requests.order if len(group.instants) > 1 else by_size
@@ -73,17 +74,17 @@ class Annealer:
         self._more: tuple[np.ndarray, ...] = ()
         self._steps_per_sweep = len(group) + (len(group) + self._penalty.size) / 20
 
-    def sweeps(self, turn: int) -> int:
-        steps = min(1e6, 2000 * len(self._choice)) * 2 ** min(turn, 4 + turn % 4)
-        return max(25 * 2 ** min(turn, 7), int(steps / self._steps_per_sweep))
+    def sweeps(self, round_: int) -> int:
+        steps = min(1e6, 2000 * len(self._choice)) * 2 ** min(round_, 4 + round_ % 4)
+        return max(25 * 2 ** min(round_, 7), int(steps / self._steps_per_sweep))
 
     def rates(self, sweeps: int) -> tuple[float, float]:
         """At which a penalty rises in a sweep, and at first falls."""
         rate = min(0.5, max(25 / sweeps, 0.8 / sweeps**0.5))
         return rate, rate
 
-    def cooling(self, turn: int, stages: int) -> Floats:
-        hottest, coldest = self._TEMPERATURES[turn % len(self._TEMPERATURES)]
+    def cooling(self, round_: int, stages: int) -> Floats:
+        hottest, coldest = self._TEMPERATURES[round_ % len(self._TEMPERATURES)]
         return self._warmth * np.geomspace(hottest, coldest, stages)
 
     def repair(self, sweeps: int, temperature: float) -> None:
@@ -118,12 +119,7 @@ class Annealer:
         """Try a change for each request, so many times. After each time, penalties `rise` or `fall`."""
         tables = self._cost, self._charge, self._favourites, self._size, self._price
         state = self._choice, self._excess, self._penalty, self._thresholds * temperature
-        terms: tuple[float, float, float, float] = (
-            float(charge_share),
-            float(rise),
-            float(fall),
-            self._least_penalty,
-        )
+        terms = float(charge_share), float(rise), float(fall), self._least_penalty
         visits = times * len(self._choice)
         stride = max(1, int(_STEPS_PER_CALL * len(self._choice) / self._steps_per_sweep / focus))
         for begin in range(0, visits, stride):
@@ -142,9 +138,8 @@ class LeaseAnnealer(Annealer):
 
     def _prepare(self, group: Group) -> None:
         count, span = len(group), np.vstack([group.span.T[self._order], [0, 0]]).copy()
-        partners = np.empty(
-            (count, int(np.clip(10_000_000 // count, 4, min(64, max(count // 2, 4))))), np.int64
-        )
+        most = int(np.clip(10_000_000 // count, 4, min(64, max(count // 2, 4))))
+        partners = np.empty((count, most), np.int64)
         size = (group.size / group.capacity.mean(axis=0)).sum(axis=0)[self._order] + 1e-9
         reach = int(np.clip(50_000_000 // count, 20, 1000))
         find_partners(size, span, reach, partners, np.empty(partners.shape[1]))
@@ -152,8 +147,8 @@ class LeaseAnnealer(Annealer):
         self._more = span, partners, *scratch
         self._steps_per_sweep = count * (10 + group.mean_span / 10) + self._penalty.size / 20
 
-    def sweeps(self, turn: int) -> int:
-        return int(np.clip(2.5e7 / self._steps_per_sweep, 50, 1000)) * 2 ** min(turn, 3 + turn % 4)
+    def sweeps(self, round_: int) -> int:
+        return int(np.clip(2.5e7 / self._steps_per_sweep, 50, 1000)) * 2 ** min(round_, 3 + round_ % 4)
 
     def rates(self, sweeps: int) -> tuple[float, float]:
         rate = min(0.3, 2 / sweeps**0.5)

@@ -16,21 +16,22 @@ from scenarios.model import Ints
 
 _STAGES = 25
 DETAIL = 400
-"""The most periods in a typical lease, in the first turn."""
+"""The most periods in a typical lease, in the first round."""
 
 
-def anneal(group: Group, guide: Dual, decline: float, turn: int, budget: Budget) -> Ints:
-    """A plan of low cost, where declining a request costs `decline`. Later turns work harder.
+def anneal(group: Group, guide: Dual, decline: float, round_: int, budget: Budget) -> Ints:
+    """A plan of low cost, where declining a request costs `decline`. Later rounds work harder.
 
     If time runs out, the plan may overflow.
     """
-    coarse = group.coarsened(DETAIL << min(turn, 20))
+    coarse = group.coarsened(DETAIL << min(round_, 20))
     periods = np.searchsorted(group.instants, np.append(-1, coarse.instants[:-1]), side="right")
     guide = replace(guide, prices=np.add.reduceat(guide.prices, periods, axis=2))
-    state = kind_for(coarse)(coarse, guide, decline, turn, budget)
-    sweeps = state.sweeps(turn)
+    state = kind_for(coarse)(coarse, guide, decline, round_, budget)
+    sweeps = state.sweeps(round_)
     rise, fall = state.rates(sweeps)
-    for progress, temperature in zip(np.linspace(0, 1, _STAGES), state.cooling(turn, _STAGES), strict=True):
+    stages = zip(np.linspace(0, 1, _STAGES), state.cooling(round_, _STAGES), strict=True)
+    for progress, temperature in stages:
         charge_share = max(0, 1 - 1.25 * progress) ** 0.5
         state.sweep(sweeps // _STAGES, temperature, charge_share, np.exp(rise), np.exp(fall * (progress - 1)))
     state.repair(sweeps, temperature)
@@ -39,11 +40,11 @@ def anneal(group: Group, guide: Dual, decline: float, turn: int, budget: Budget)
     return state.plan
 
 
-def polish(group: Group, plan: Ints, turn: int, budget: Budget) -> Ints:
+def polish(group: Group, plan: Ints, round_: int, budget: Budget) -> Ints:
     """Anneal from a feasible plan, by changes that overflow nothing and admit no fewer."""
     no_prices = Dual(np.zeros(group.shape), np.inf, 0)
-    state = kind_for(group)(group, no_prices, 1000 * group.admission_value, turn, budget, plan)
+    state = kind_for(group)(group, no_prices, 1000 * group.admission_value, round_, budget, plan)
     state.forbid_overflow()
-    for temperature in state.cooling(turn, _STAGES):
-        state.sweep(state.sweeps(turn) // _STAGES, temperature)
+    for temperature in state.cooling(round_, _STAGES):
+        state.sweep(state.sweeps(round_) // _STAGES, temperature)
     return state.plan

@@ -16,6 +16,7 @@ from milp.search.holdings import Holdings, effort_of_check, is_held, move
 from milp.standing import Standing
 from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import outer_kernel, subroutine
+from scenarios.simulation.stations import NONE
 
 CHOICE = np.dtype([("request", "i4"), ("node", "i4"), ("load", "f8"), ("reduced", "f8")])
 NODE = np.dtype(
@@ -30,7 +31,6 @@ _PACES = (0.05, 0.99), (0.1, 0.99), (0.3, 0.97)  # how a penalty is raised, and 
 _LOOKS_A_UNIT, _LOOKS_A_STEP, _LOOKS_A_CALL = 60, 30_000, 3_000_000
 _DESCENT = 150  # its work for each request
 _AGAIN = 0.7  # the share of descents that begin from the best plan so far
-NONE = -1
 
 
 class State(NamedTuple):
@@ -89,9 +89,8 @@ def _state_of(
     options = np.flatnonzero(worth_trying)
     options = options[np.lexsort((priced.reduced[options], model.request[options]))]
     choices, place = np.zeros(len(options), CHOICE), np.zeros(len(load), np.int64)
-    for name, column in zip(
-        CHOICE.names or (), (model.request, model.node, load, priced.reduced), strict=True
-    ):
+    columns = model.request, model.node, load, priced.reduced
+    for name, column in zip(CHOICE.names or (), columns, strict=True):
         choices[name] = column[options]
     place[options], most = np.arange(len(options)), np.bincount(choices["node"], minlength=count)
     nodes["first"] = most.cumsum() - most
@@ -148,7 +147,7 @@ def _best_step(state: State, holdings: Holdings, source: int, draw: float) -> tu
     here, least, looks, best_one, best_two = nodes[source], -1e-14, 0, NONE, NONE
     for index in range(here.count):
         old = choices[taken[here.first + (index + int(draw * here.count)) % here.count]]
-        relief = _fine(here, -old.load) - _fine(here, 0.0) - old.reduced
+        relief = _penalty(here, -old.load) - _penalty(here, 0.0) - old.reduced
         for one in range(first[old.request], first[old.request + 1]):
             new, looks = choices[one], looks + 1
             if relief + new.reduced >= 0:
@@ -156,8 +155,8 @@ def _best_step(state: State, holdings: Holdings, source: int, draw: float) -> tu
             if new.node == source:
                 continue
             there = nodes[new.node]
-            moved = relief + new.reduced - _fine(there, 0.0)
-            change = moved + _fine(there, new.load)
+            moved = relief + new.reduced - _penalty(there, 0.0)
+            change = moved + _penalty(there, new.load)
             if change < least:
                 looks += effort_of_check(holdings, state.turn[old.request])
                 if _has_room(state, holdings, one, NONE):
@@ -165,7 +164,7 @@ def _best_step(state: State, holdings: Holdings, source: int, draw: float) -> tu
             looks += there.count
             for slot in range(there.first, there.first + there.count):
                 ousted = choices[taken[slot]]
-                freed = moved + _fine(there, new.load - ousted.load) - ousted.reduced
+                freed = moved + _penalty(there, new.load - ousted.load) - ousted.reduced
                 if freed >= least:
                     continue
                 for two in range(first[ousted.request], first[ousted.request + 1]):
@@ -173,9 +172,8 @@ def _best_step(state: State, holdings: Holdings, source: int, draw: float) -> tu
                     if freed + onward.reduced >= least:
                         break
                     third, before = nodes[onward.node], -old.load if onward.node == source else 0.0
-                    change = (
-                        freed + onward.reduced + _fine(third, before + onward.load) - _fine(third, before)
-                    )
+                    change = freed + onward.reduced + _penalty(third, before + onward.load)
+                    change -= _penalty(third, before)
                     if change < least and onward.node != new.node:
                         looks += 2 * effort_of_check(holdings, state.turn[old.request])
                         if _has_room(state, holdings, one, two):
@@ -186,7 +184,7 @@ def _best_step(state: State, holdings: Holdings, source: int, draw: float) -> tu
 
 
 @subroutine
-def _fine(node: np.record, more: float) -> float:
+def _penalty(node: np.record, more: float) -> float:
     return node.penalty * max(node.load + more - node.target, 0.0)
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from milp.bounds import simplex
 from milp.bounds.bracket import Bracket
-from milp.bounds.dual import options
+from milp.bounds.dual import priced_options
 from milp.bounds.knapsack import pack_each
 from milp.bounds.patterns import Patterns
 from milp.budget import Budget
-from milp.search.moves import cached
 from scenarios.model import UNPLACED, Bools, Floats
+from scenarios.simulation.jit import is_compiled
 
 _SLACK = 1e-12
 """More than the rounding in a sum of shares, so that whatever the ledger takes also fits here."""
@@ -33,7 +33,7 @@ class _Branch(NamedTuple):
 
 
 def compiled() -> bool:
-    return cached(pack_each) and cached(simplex.solve)
+    return is_compiled(pack_each) and is_compiled(simplex.solve)
 
 
 class Tree:
@@ -51,16 +51,15 @@ class Tree:
             cost, dual, self._unit = group.cost, bracket.cost_dual, bracket.best.cost
         declining = np.full(len(group), float(self.seeks_admissions) if bracket.declined else np.inf)
         self._cost = np.vstack([cost, declining]) / self._unit
-        size = np.vstack(
-            [group.size * np.diff(group.span, axis=0) / group.room, np.ones((1, *group.size.shape))]
-        )
+        held = group.size * np.diff(group.span, axis=0) / group.room
+        size = np.vstack([held, np.ones((1, *group.size.shape))])
         size[-1] /= max(bracket.declined, 1)
         self._size = size.transpose(0, 2, 1).copy()
         self._weight = ((group.size / group.typical_size).sum(axis=0) + 1e-3) ** 2
         rewards = self._cost.min(axis=0)
         if dual is not None:
             decline = dual.decline if bracket.declined else np.inf
-            rewards = options(group, cost, dual.prices, decline).min(axis=0) / self._unit
+            rewards = priced_options(group, cost, dual.prices, decline).min(axis=0) / self._unit
         self._numbers = itertools.count()
         none = np.packbits(np.zeros((0, sum(self._cost.shape)), bool), axis=1)
         self._open = [_Branch(0.0, 0, np.isfinite(self._cost), rewards, none)]

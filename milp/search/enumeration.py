@@ -62,19 +62,11 @@ class Enumeration:
         turns = np.append(np.union1d([0], np.flatnonzero(choices > 1)), len(counts))
         arrival = requests.arrival[requests.order]
         ending = np.append(arrival + options.smallest("time") * (spare == 0), arrival[-1])
-        shared = min(
-            int(np.searchsorted(np.cumprod(np.maximum(choices[turns[:-1]], 1.0)), _SHARED_FROM)),
-            len(turns) - 2,
-        )
+        branches = np.cumprod(np.maximum(choices[turns[:-1]], 1.0))
+        shared = min(int(np.searchsorted(branches, _SHARED_FROM)), len(turns) - 2)
         to_come = _least_sums(options.smallest("least"), counts > 0, spare)
-        tree = Tree(
-            turns,
-            to_come,
-            np.maximum.accumulate(ending[::-1])[::-1].copy(),
-            admitted,
-            scorers[0].start,
-            shared,
-        )
+        ending = np.maximum.accumulate(ending[::-1])[::-1].copy()
+        tree = Tree(turns, to_come, ending, admitted, scorers[0].start, shared)
         self._fixed, self._threads = (options, scorers[0].weights, tree), []
         for number, scorer in enumerate(scorers):
             walk = Walk(
@@ -153,10 +145,8 @@ def _walk(
             continue
         spare, bar = walk.spare[level + 1], to_beat * (1 - 1e-9)
         rest = tree.to_come[end, spare] / tree.admitted
-        if (
-            walk.least[level + 1] / tree.admitted + rest + weights.makespan * (tree.ending[end] - tree.start)
-            >= bar
-        ):
+        ending = weights.makespan * (tree.ending[end] - tree.start)
+        if walk.least[level + 1] / tree.admitted + rest + ending >= bar:
             continue
         if level == tree.shared and _is_others(walk, level):
             continue
@@ -202,11 +192,8 @@ def _decide(
     for each in range(turn, end):
         index, node = options.first[each] + (choice if each == turn else 0), int(UNPLACED)
         if index < options.first[each + 1]:
-            node, least, walk.taken[each] = (
-                options.table[index].node,
-                least + options.table[index].least,
-                index,
-            )
+            option, walk.taken[each] = options.table[index], index
+            node, least = option.node, least + option.least
         elif options.first[each] < options.first[each + 1]:
             spare -= 1
         books.plan[each] = UNPLACED
@@ -238,9 +225,8 @@ def _value(
                 waited = max(now - row.arrival - option.time, 0.0)
                 waited = job.done - option.done if job.done - option.done > waited else waited
                 late = row.deadline + INSTANT < option.time + waited and option.time <= row.deadline
-                total += min(
-                    option.alone + weights.response_time * waited + weights.late * late, option.dropped
-                )
+                delayed = option.alone + weights.response_time * waited + weights.late * late
+                total += min(delayed, option.dropped)
                 taken = option.time + waited
                 last = max(last, row.arrival + (min(taken, row.deadline) if clock.state[0].drops else taken))
                 continue

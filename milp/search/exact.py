@@ -4,10 +4,10 @@ import numpy as np
 import pulp
 
 from milp.bounds.bracket import Bracket
-from milp.bounds.dual import options
+from milp.bounds.dual import priced_options
 from milp.budget import Budget
 from milp.group import Group
-from milp.model import Alphas, Options, first_alike, formulate
+from milp.model import Alphas, Pairs, first_alike, formulate
 from milp.search.solvers import run_highs, run_other
 from scenarios.model import Bools, Floats, Ints
 
@@ -28,7 +28,7 @@ class Core:
         self._allowed: Bools = np.vstack([np.isfinite(cost), np.full(len(group), bracket.declined > 0)])
         if dual is not None:
             # A plan exceeds the dual's bound by at least the regret of each option that it takes.
-            regret = options(group, cost, dual.prices, dual.decline if bracket.declined else np.inf)
+            regret = priced_options(group, cost, dual.prices, dual.decline if bracket.declined else np.inf)
             regret -= regret.min(axis=0)
             self._allowed &= regret <= (incumbent - dual.cost_bound(bracket.declined)) * (1 + 1e-6)
             self._allowed[bracket.best.plan, np.arange(len(group))] = True
@@ -44,10 +44,8 @@ class Core:
     def consult(self, solver: str, budget: Budget) -> None:
         """Take a plan from another solver, and none of its claims."""
         problem, alphas, _ = self._problem()
-        if (
-            alphas.variables
-            and (values := run_other(problem, alphas.variables, solver, budget).values) is not None
-        ):
+        values = run_other(problem, alphas.variables, solver, budget).values if alphas.variables else None
+        if values is not None:
             self._bracket.offer(alphas.plan(values))
 
     def branch(self, gap: float, nodes: int, budget: Budget) -> None:
@@ -62,20 +60,16 @@ class Core:
                 most -= int((among & (alphas.settled == node)).sum())
                 chosen = np.flatnonzero((alphas.f == node) & among[alphas.s])
                 problem += pulp.lpSum(alphas.variables[index] for index in chosen) <= most
-            start = alphas.values(bracket.best.plan)
-            answer = run_highs(
-                problem, alphas.variables, start, 0 if self.seeks_admissions else gap / 2, nodes, budget
-            )
+            start, within = alphas.values(bracket.best.plan), 0 if self.seeks_admissions else gap / 2
+            answer = run_highs(problem, alphas.variables, start, within, nodes, budget)
             plan = bracket.best.plan if answer.values is None else alphas.plan(answer.values)
             booked = bracket.offer(plan).plan
             self._prove(answer.bound * unit)
             if (booked == plan).all():
                 return
             # The solver lets a node overflow by more than the ledger does. Forbid that, and solve again.
-            covers += [
-                _cover(bracket.group, plan, booked, request)
-                for request in np.flatnonzero(booked != plan).tolist()
-            ]
+            refused = np.flatnonzero(booked != plan).tolist()
+            covers += [_cover(bracket.group, plan, booked, request) for request in refused]
             self._alike = np.arange(len(plan))
             if self.size > 20_000 or len(covers) > 200:
                 return
@@ -83,9 +77,8 @@ class Core:
     def _problem(self) -> tuple[pulp.LpProblem, Alphas, float]:
         """The problem, its variables, and what one unit of its objective stands for."""
         bracket, problem = self._bracket, pulp.LpProblem("fogbridge", pulp.LpMinimize)
-        alphas = formulate(
-            problem, bracket.group, Options.among(bracket.group, self._allowed), self._alike, settle=True
-        )
+        pairs = Pairs.among(bracket.group, self._allowed)
+        alphas = formulate(problem, bracket.group, pairs, self._alike, settle=True)
         if self.seeks_admissions:
             problem.setObjective(len(bracket.group) - alphas.admitted)
             return problem, alphas, 1.0

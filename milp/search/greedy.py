@@ -30,9 +30,8 @@ def first_fit(
     if group.large and not requests.leased:  # then any order will do, and large requests are harder to fit
         size = np.log2((group.size / group.typical_size).sum(axis=0) + 1e-3).round()
         order = pairs.by_gateway(requests) if prices is None else pairs.by_gateway(requests, -size)
-        requests = replace(
-            requests, arrival=np.argsort(order).astype(float), duration=np.full(len(group), np.inf)
-        )
+        arrival = np.argsort(order).astype(float)
+        requests = replace(requests, arrival=arrival, duration=np.full(len(group), np.inf))
     ledger, least = Ledger(group.topology, requests), np.zeros(len(group))
     for rows, nodes in group.blocks(requests.order):
         if budget.left < -_GRACE:

@@ -49,11 +49,8 @@ class LocalSearch(ABC):
         holdings = Holdings.of(standing.topology, standing.requests, plan)
         self.begin(plan, goal)
         # With few visits to each request there is no time to recover from much heat.
-        hottest *= (
-            1
-            if stretch.last
-            else min(max(stretch.work / (self.work_to_melt * standing.count), coldest / hottest), 1)
-        )
+        if not stretch.last:
+            hottest *= min(max(stretch.work / (self.work_to_melt * standing.count), coldest / hottest), 1)
         tries, checked = 16, 0.0
         for progress in stretch.progress():
             temperature = self._excess * hottest * (coldest / hottest) ** progress * (progress < 0.97)

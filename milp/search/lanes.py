@@ -36,21 +36,12 @@ class LaneSearch(LocalSearch):
         entries, tried = np.zeros((2, len(plan)), ENTRY)
         first, latest = np.full((2, len(self.standing.topology)), NONE)
         self._lanes = Lanes(entries, first, latest, tried, np.zeros(1, np.int64))
-        _anneal(
-            self.stepper,
-            self.standing.options,
-            self._lanes,
-            Holdings.of(self.standing.topology, self.standing.requests, plan),
-            plan,
-            goal,
-            -1.0,
-            np.empty((0, 3)),
-        )
+        holdings = Holdings.of(self.standing.topology, self.standing.requests, plan)
+        self.proceed(plan, holdings, goal, -1.0, np.empty((0, 3)))
 
     def proceed(self, plan: Ints, holdings: Holdings, goal: Goal, temperature: float, draws: Floats) -> int:
-        return _anneal(
-            self.stepper, self.standing.options, self._lanes, holdings, plan, goal, temperature, draws
-        )
+        options = self.standing.options
+        return _anneal(self.stepper, options, self._lanes, holdings, plan, goal, temperature, draws)
 
 
 @outer_kernel
@@ -65,7 +56,7 @@ def _anneal(
     draws: Floats,
 ) -> int:
     """Try a change for one turn after another. With no draws, it only fills in the lanes."""
-    entries, latest, work = lanes.entries, lanes.latest, 0
+    books, entries, latest, work = stepper.books, lanes.entries, lanes.latest, 0
     if not len(draws):
         _fill(stepper, lanes, plan, goal)
     for draw in draws:
@@ -77,21 +68,11 @@ def _anneal(
             # Better options are tried more often.
             option = options.table[options.first[turn] + int(draw[0] ** 1.5 * count)]
             other, threshold = _partner(lanes, option.node, draw[1]), -temperature * np.log(1 - draw[2])
-            if (
-                other != NONE
-                and not stepper.books.eligible[
-                    stepper.books.gateway[other], stepper.books.tier[other], source
-                ]
-            ):
+            if other != NONE and not books.eligible[books.gateway[other], books.tier[other], source]:
                 other = NONE
-            if (
-                option.node != source
-                and option.least
-                < 3 * entries[turn].value
-                + threshold
-                + (entries[other].value if other != NONE else 0.0)
-                + goal.overtime * option.time
-            ):
+            # No option is worth trying that is far worse alone than the present one is in company.
+            ceiling = 3 * entries[turn].value + threshold + (entries[other].value if other != NONE else 0.0)
+            if option.node != source and option.least < ceiling + goal.overtime * option.time:
                 work += _try(stepper, lanes, holdings, plan, goal, turn, option.node, other, threshold)
         if plan[turn] != UNPLACED:
             latest[plan[turn]] = turn

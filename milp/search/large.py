@@ -33,13 +33,13 @@ class LargeSearch:
     def run(self, rounds: int | None, search: Callable[[Bracket], None]) -> None:
         """`search` improves the plan of a small group."""
         bracket, group = self._bracket, self._bracket.group
-        for turn in itertools.islice(itertools.count(), rounds):
-            most = min(_SAMPLE << min(turn, 3), group.most_cells // 2)
-            sample, evaluations = Sample(group, most, self._budget), 120 << min(turn, 3)
-            if not (rounds and turn):
+        for round_ in itertools.islice(itertools.count(), rounds):
+            most = min(_SAMPLE << min(round_, 3), group.most_cells // 2)
+            sample, evaluations = Sample(group, most, self._budget), 120 << min(round_, 3)
+            if not (rounds and round_):
                 self._price(sample, evaluations)
             if not self._over and not (rounds and bracket.closed(_CLOSE)):
-                improve_by_parts(bracket, turn, search, self._budget)
+                improve_by_parts(bracket, round_, search, self._budget)
             # A sample may be unable to decline so few, so a fixed price of declining is tried as well.
             for declined in (None, bracket.may_decline):
                 if bracket.may_decline and math.isfinite(self._gap) and not self._over:
@@ -64,10 +64,10 @@ class LargeSearch:
             bracket.take_admission_dual(sample.prove(dual, admissions=True))
 
 
-def improve_by_parts(bracket: Bracket, turn: int, search: Callable[[Bracket], None], budget: Budget) -> None:
-    """Deal the nodes into parts, differently in each turn, and `search` each from the best plan."""
+def improve_by_parts(bracket: Bracket, seed: int, search: Callable[[Bracket], None], budget: Budget) -> None:
+    """Deal the nodes into parts, as the seed has it, and `search` each from the best plan."""
     group, plan = bracket.group, bracket.best.plan.copy()
-    for rows, nodes in _parts(group, bracket.best.plan, np.random.default_rng(turn)):
+    for rows, nodes in _parts(group, bracket.best.plan, np.random.default_rng(seed)):
         if budget.spent:
             break
         part = Bracket(group.part(rows, nodes))

@@ -24,9 +24,8 @@ def find_partners(size: Floats, span: Ints, reach: int, partners: Ints, likeness
             partners[one, place], likeness[place] = one, 0.0
         for other in range(max(0, one - reach), min(len(partners), one + reach)):
             # likeness = the size x time that both would hold, over the sum of what each holds
-            shared = min(size[one], size[other]) * (
-                min(span[one, 1], span[other, 1]) - max(span[one, 0], span[other, 0])
-            )
+            overlap = min(span[one, 1], span[other, 1]) - max(span[one, 0], span[other, 0])
+            shared = min(size[one], size[other]) * overlap
             both = size[one] * (span[one, 1] - span[one, 0]) + size[other] * (span[other, 1] - span[other, 0])
             if other != one and shared > both * likeness[-1]:
                 place = len(likeness) - 1

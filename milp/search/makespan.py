@@ -39,9 +39,8 @@ class MakespanSearch:
         priced = _price(model, model.value, work, budget)
         self._take(model, priced.bound)
         if self._bounds:
-            self._bound(
-                model, _price(model, 0 * model.value, work, budget) if self._has_more else priced, stretch
-            )
+            of_makespan = _price(model, 0 * model.value, work, budget) if self._has_more else priced
+            self._bound(model, of_makespan, stretch)
         if self._balances and not standing.closed(0):
             before, self.suffices = standing.value, is_batch(standing, model)
             self._search(model, priced, stretch)
@@ -84,10 +83,8 @@ class MakespanSearch:
         # Only an option whose reduced cost is within the gap can be part of a better plan.
         gap = standing.value / (standing.weights.makespan * model.ceiling) - priced.bound
         core = np.union1d(np.flatnonzero(priced.reduced <= gap + 1e-9), starts[-1])
-        branches, budget = (
-            self.suffices and len(core) - standing.count <= _MOST_FREE,
-            stretch.budget.part(share),
-        )
+        branches = self.suffices and len(core) - standing.count <= _MOST_FREE
+        budget = stretch.budget.part(share)
 
         def search(thread: int) -> Ints:
             own = Round(stretch.number, stretch.work * share, budget, stretch.last)
@@ -105,9 +102,8 @@ class MakespanSearch:
         second = _SIZE / (model.ceiling * standing.weights.makespan)
         problem, variables = formulate_makespan(standing, model, core, second)
         nodes = 2**31 - 1 if stretch.last else int(min(stretch.work / _BRANCH_NODE, 2**30))
-        answer = run_highs(
-            problem, variables, np.isin(core, start).astype(float), 2e-7, nodes, stretch.budget
-        )
+        taken = np.isin(core, start).astype(float)
+        answer = run_highs(problem, variables, taken, 2e-7, nodes, stretch.budget)
         self._take(model, answer.bound / _SIZE)
         if answer.values is None:
             return start

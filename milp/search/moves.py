@@ -1,21 +1,11 @@
 """The annealing's inner loop for one instant. It is one function, because that compiles fastest."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
 from scenarios.model import Floats, Ints
 from scenarios.simulation.jit import kernel
 
 THRESHOLDS = 1024
-
-
-def cached(function: Any) -> bool:
-    """Whether Numba's cache has a kernel as it now stands."""
-    folder, source = function.stats.cache_path, Path(function.py_func.__code__.co_filename)
-    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
 
 
 @kernel(nogil=True)
@@ -84,11 +74,8 @@ def try_changes(
                 target = choice[other]
 
             # change = the rise in (cost + charge share x charge + penalties) - a threshold
-            change = (
-                cost[one, target]
-                - cost[one, source]
-                + charge_share * (charge[one, target] - charge[one, source])
-            )
+            change = cost[one, target] - cost[one, source]
+            change += charge_share * (charge[one, target] - charge[one, source])
             if other != nobody:
                 change += cost[other, source] - cost[other, target]
                 change += charge_share * (charge[other, source] - charge[other, target])

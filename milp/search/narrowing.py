@@ -59,23 +59,24 @@ def narrow(bracket: Bracket, effort: Effort, budget: Budget) -> None:
     by_patterns = not search.over and _suits_patterns(group)
     if effort.rounds or not (by_patterns and _can_grow(budget)):
         search.branch(_TINY, nodes=1000)
-    for turn in itertools.islice(itertools.count(), effort.rounds):
+    for round_ in itertools.islice(itertools.count(), effort.rounds):
         if search.over:
             return
         if not can_anneal(group, budget):
             search.round_prices()
             return
-        search.anneal(turn)
+        search.anneal(round_)
         if effort.rounds is None:
             if growing := by_patterns and _can_grow(budget):
-                search.grow(_GROWTH << min(turn, 10))
-            if turn % 3 == 2 and not (growing and turn == 2):
-                search.branch(min(_LARGEST_CORE, 1000 << turn // 3), min(2**30, 500 * 8 ** (turn // 3)))
+                search.grow(_GROWTH << min(round_, 10))
+            if round_ % 3 == 2 and not (growing and round_ == 2):
+                search.branch(min(_LARGEST_CORE, 1000 << round_ // 3), min(2**30, 500 * 8 ** (round_ // 3)))
     # Where all are known to fit, try longer if they do not yet, or if leases leave a wide gap.
-    for turn in range(effort.rounds or 0, _ATTEMPTS if bracket.all_fit else 0):
+    for round_ in range(effort.rounds or 0, _ATTEMPTS if bracket.all_fit else 0):
         leased = len(group.instants) > 1
-        if not search.over and (bracket.declined or (leased and not bracket.closed(turn * _WORTH_ANNEALING))):
-            search.anneal(turn)
+        is_wide = leased and not bracket.closed(round_ * _WORTH_ANNEALING)
+        if not search.over and (bracket.declined or is_wide):
+            search.anneal(round_)
     if bracket.closed(max(_WORTH_BRANCHING, effort.gap)):
         return
     if by_patterns and _can_grow(budget):
@@ -131,9 +132,8 @@ class _Search:
         self._solve_dual = partial(solve_dual, group, budget=budget, evaluations=evaluations, detail=detail)
         if bracket.may_decline:
             bracket.take_admission_dual(self._solve_dual(group.no_cost, decline=1.0, temperatures=(1, 1e-3)))
-        self._guide = self._solve_dual(
-            group.cost, decline=group.admission_value if bracket.may_decline else np.inf
-        )
+        decline = group.admission_value if bracket.may_decline else np.inf
+        self._guide = self._solve_dual(group.cost, decline=decline)
         self._priced_for = None if bracket.may_decline else 0
         bracket.take_cost_dual(self._guide)
 
@@ -145,15 +145,15 @@ class _Search:
         group = self._bracket.group
         self._bracket.offer(first_fit(group, self._budget, group.holding, self._guide.prices)[0])
 
-    def anneal(self, turn: int) -> None:
+    def anneal(self, round_: int) -> None:
         from milp.search.annealing import DETAIL, anneal, polish
 
         bracket, group = self._bracket, self._bracket.group
-        insist = not bracket.may_decline or (bracket.admitted_bound == len(group) and turn % 2)
+        insist = not bracket.may_decline or (bracket.admitted_bound == len(group) and round_ % 2)
         decline = group.admission_value * (1000 if insist else 1)
-        found = bracket.offer(anneal(group, self._guide, decline, turn, self._budget))
+        found = bracket.offer(anneal(group, self._guide, decline, round_, self._budget))
         if (found.admitted < bracket.best.admitted or group.coarsened(DETAIL) is not group) and not self.over:
-            bracket.offer(polish(group, bracket.best.plan, turn, self._budget))
+            bracket.offer(polish(group, bracket.best.plan, round_, self._budget))
         self._bound_cost()
 
     def branch(self, largest: int, nodes: int) -> None:

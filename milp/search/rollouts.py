@@ -29,24 +29,14 @@ class RolloutSearch(LocalSearch):
         rewind(clock)
         finish(clock, plan)
         arrival = clock.rows["arrival"]
-        ahead = np.searchsorted(
-            arrival, arrival + _WINDOW * np.nanmean(clock.jobs["back"] - arrival), side="right"
-        )
+        response = np.nanmean(clock.jobs["back"] - arrival)
+        ahead = np.searchsorted(arrival, arrival + _WINDOW * response, side="right")
         self._window = np.minimum(np.clip(ahead, turns + _FEWEST, turns + _MOST), len(plan))
         self._state = Snapshots.of(clock, 1), np.zeros(len(plan), bool), np.zeros(1, np.int64)
 
     def proceed(self, plan: Ints, holdings: Holdings, goal: Goal, temperature: float, draws: Floats) -> int:
-        return _sweep(
-            self.stepper,
-            self.standing.options,
-            self._window,
-            *self._state,
-            holdings,
-            plan,
-            goal,
-            temperature,
-            draws,
-        )
+        fixed = self.stepper, self.standing.options, self._window
+        return _sweep(*fixed, *self._state, holdings, plan, goal, temperature, draws)
 
 
 @outer_kernel
@@ -84,9 +74,7 @@ def _sweep(
                 value, played = _roll_out(stepper, saved, plan, goal, window[turn])
                 work += played + len(clock.stations) // 8 + effort_of_check(holdings, turn)
                 threshold = -temperature * np.log(1 - (draw[1] + tries * draw[2]) % 1)
-                if (
-                    step < 0
-                ):  # no option is worth trying that is far worse alone than the present one is in company
+                if step < 0:  # an option that is far worse alone than this one in company is not tried
                     ceiling = 3 * value_of(stepper, goal, turn) + threshold + goal.overtime * option.time
                 if value < least + threshold:
                     best, least = plan[turn], value
@@ -104,10 +92,8 @@ def _roll_out(stepper: Stepper, saved: Snapshots, plan: Ints, goal: Goal, end: i
     catch_up(clock, plan, end, np.inf)
     for at in range(saved.kept[0]):
         if saved.jobs[0, at].state != GONE:
-            total, work = (
-                total + value_of(stepper, goal, saved.turns[0, at]),
-                work + 1 + saved.jobs[0, at].hops,
-            )
+            total += value_of(stepper, goal, saved.turns[0, at])
+            work += 1 + saved.jobs[0, at].hops
     for turn in range(first, end):
         if plan[turn] != UNPLACED:
             total, work = total + value_of(stepper, goal, turn), work + 1 + 2 * clock.jobs[turn].hops

@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 
-from milp.group import by_tier
+from milp.splitting import by_tier
 from policies.fdqn.agents import Agents
 from policies.fdqn.fills import FILLS, Judge, ask_of, choose, decide, describe
 from policies.fdqn.rollout import remember

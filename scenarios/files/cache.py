@@ -34,7 +34,6 @@ def source_digest(package: str) -> str:
     if found is None:
         return ""
     folders = found.submodule_search_locations or ()
-    paths = sorted(path for folder in folders for path in Path(folder).rglob("*.py")) or [
-        Path(found.origin or "")
-    ]
+    paths = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
+    paths = paths or [Path(found.origin or "")]
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()

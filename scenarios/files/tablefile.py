@@ -86,9 +86,8 @@ def read_chunks(
     titles = next(rows)[1] if headed else []
     if not headed or grid.delimiter is None:
         titles += [""] * (max(map(len, grid.first[start:])) - len(titles))
-    yield from _chunks(
-        grid, rows, _by_heading(titles, grid.place(start + 1), bool(positions)), not positions, skip
-    )
+    by_heading = _by_heading(titles, grid.place(start + 1), may_repeat=bool(positions))
+    yield from _chunks(grid, rows, by_heading, not positions, skip)
 
 
 def _by_heading(titles: list[str], place: str, may_repeat: bool) -> dict[str, str]:

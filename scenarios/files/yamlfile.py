@@ -82,9 +82,7 @@ class _Builder:
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._error(event, f"the tag {event.tag} is not allowed; a scenario is plain data")
         if isinstance(event, yaml.ScalarEvent):
-            is_time = (
-                len(at) == 3 and isinstance(at[1], int) and at[2] == "arrival"
-            )  # a float may lose digits
+            is_time = len(at) == 3 and isinstance(at[1], int) and at[2] == "arrival"  # floats lose digits
             is_text = event.style or event.tag or is_time or (at and at[-1] in _NAME_KEYS)
             value = event.value if is_text else _typed(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):

@@ -45,11 +45,7 @@ class Columns:
     def __post_init__(self) -> None:
         for name, each in layout_of(type(self)).items():
             if getattr(self, name) is None:
-                fill = (
-                    np.zeros(len(self), np.int64)
-                    if each.text
-                    else np.full(len(self), float(each.default or 0))
-                )
+                fill = np.full(len(self), each.default or 0, np.int64 if each.text else float)
                 object.__setattr__(self, name, fill)
             frozen(getattr(self, name))
 
@@ -73,9 +69,8 @@ class Columns:
             elif self.uses(each.name) and not declared.internal:
                 digest.update(each.name.encode() + value.tobytes())
         for name, value in self._further().items():
-            digest.update(
-                name.encode() + repr(value.tolist() if isinstance(value, np.ndarray) else value).encode()
-            )
+            plain = value.tolist() if isinstance(value, np.ndarray) else value
+            digest.update((name + repr(plain)).encode())
         return digest.hexdigest()
 
     def _further(self) -> dict[str, Any]:

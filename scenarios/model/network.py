@@ -28,9 +28,8 @@ class Links(Columns):
     @cached_property
     def places(self) -> dict[str, int]:
         """Gateways, nodes and switches, numbered in order of first mention."""
-        return {
-            name: index for index, name in enumerate(dict.fromkeys(end for pair in self.ends for end in pair))
-        }
+        names = dict.fromkeys(end for pair in self.ends for end in pair)
+        return {name: index for index, name in enumerate(names)}
 
     @cached_property
     def channel_ends(self) -> Ints:

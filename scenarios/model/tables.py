@@ -123,9 +123,8 @@ class Topology(Columns):
         if not (self.links and self.routes):
             return self.bandwidth
         # 1 / throughput = the sum over the links of 1 / bandwidth
-        return frozen(
-            np.where(self.routes.exists, 1 / self.routes.along(1 / self.links.bandwidth, 1), self.bandwidth)
-        )
+        seconds_a_gb = self.routes.along(1 / self.links.bandwidth, 1)
+        return frozen(np.where(self.routes.exists, 1 / seconds_a_gb, self.bandwidth))
 
     @cached_property
     def ways(self) -> tuple[Floats, Ints]:
@@ -158,6 +157,10 @@ class Topology(Columns):
         """Whether any of these requests would be dropped if it took too long."""
         return self.conditions.drops and bool(np.isfinite(requests.deadline).any())
 
+    def is_separable(self, requests: "Requests") -> bool:
+        """Whether each of these requests' part of the objective depends on its own node alone."""
+        return self.conditions.objective.is_separable(self.drops_any(requests))
+
     def start_of(self, requests: "Requests") -> float:
         return float(requests.arrival.min()) if self.conditions.start is None else self.conditions.start
 
@@ -184,8 +187,8 @@ class Topology(Columns):
             "tiers": self.tiers[len(TIERS) :],
             "kinds": self.kinds[1:],
             "links": self.links and self.links.digest,
+            "slowdown": self.factors is not None and self.factors.tobytes(),
         }
-        further |= {"slowdown": self.factors is not None and self.factors.tobytes()}
         return {name: value for name, value in further.items() if value} | dict(self.extra)
 
     def node_names(self, plan: Ints) -> np.ndarray:

@@ -16,6 +16,7 @@ from scenarios.model.tables import NODES, PATHS, QUEUES, REQUESTS, UNLIMITED
 from scenarios.sources.schema import VERSION
 
 _REQUESTS = ("requests", "training_requests")
+_LATER = {name for name, each in (NODES | REQUESTS).items() if each.since > 1 and not each.internal}
 
 
 def tables_of(scenario: Scenario) -> dict[str, Callable[[], Table]]:
@@ -71,9 +72,8 @@ def _tables(scenario: Scenario) -> dict[str, tuple[str, Callable[[], Table]]]:
     for key in _REQUESTS:
         requests = getattr(scenario, key)
         labels = topology.gateways, topology.tiers, topology.kinds
-        digests[key] = _digest(
-            labels, requests.digest, hashlib.sha256(requests.instance_key.tobytes()).digest()
-        )
+        instances = hashlib.sha256(requests.instance_key.tobytes()).digest()
+        digests[key] = _digest(labels, requests.digest, instances)
     if scenario.in_sample or not len(scenario.training_requests):
         del digests["training_requests"]
     return {key: (f"{key}-{digest[:12]}.csv", makers[key]) for key, digest in digests.items()}
@@ -83,9 +83,10 @@ def _yaml(scenario: Scenario) -> str:
     """JSON values are YAML values, and quote all text."""
     topology, conditions = scenario.topology, scenario.topology.conditions
     gateways = np.flatnonzero(topology.own != UNPLACED)
+    # Only version 1 can say that a gateway does not reach the node that has its name.
+    version = VERSION if topology.route[gateways, topology.own[gateways]].all() else 1
     document = {
-        # Only version 1 can say that a gateway does not reach the node that has its name.
-        "version": VERSION if topology.route[gateways, topology.own[gateways]].all() else 1,
+        "version": version,
         "name": scenario.name,
         "seed": scenario.seed,
         "objective": scenario.objective.written,
@@ -94,12 +95,18 @@ def _yaml(scenario: Scenario) -> str:
         "view": {"delay": conditions.delay, "hide": conditions.hidden},
         "extra": list(dict.fromkeys([*scenario.requests.extra, *topology.extra])),
         "gateways": topology.gateways,
-        **{key: file for key, (file, _) in _tables(scenario).items()},
+        **{key: _reference(file, table, version) for key, (file, table) in _tables(scenario).items()},
         "policies": scenario.settings,
     }
     return "".join(
         f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}\n" for key, value in document.items()
     )
+
+
+def _reference(file: str, table: Callable[[], Table], version: int) -> object:
+    """Version 1 reads a later column only if it is mapped."""
+    later = [name for name in table() if name in _LATER] if version == 1 else []
+    return {"csv": file, "columns": {name: name for name in later}} if later else file
 
 
 def _digest(*parts: object) -> str:

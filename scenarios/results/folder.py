@@ -132,9 +132,8 @@ class ResultFolder:
         self.path, self._fresh = _first_new(_numbered(self.path)), False
 
     def _commit(self, stage: Path, record: Provenance) -> None:
-        record.files = sorted(
-            path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file()
-        )
+        written = (path for path in stage.rglob("*") if path.is_file())
+        record.files = sorted(path.relative_to(stage).as_posix() for path in written)
         write_json(stage / provenance.FILE, record.model_dump())
         try:
             old = self._replaceable(record.files)

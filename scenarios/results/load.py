@@ -3,6 +3,7 @@
 import numpy as np
 
 from scenarios.model import UNPLACED, Floats, Ints, Scenario, Table
+from scenarios.simulation.ledger import share
 
 STEPS = 50
 _DECIMALS = 9  # beyond them, running sums hold only rounding
@@ -31,9 +32,8 @@ def load_over_time(
         area = np.zeros((steps, len(topology)))
         for times, signed in ((arrival, amounts), (arrival + span, -amounts)):
             times = np.minimum(times, edges[-1])
-            area += edges[1:, None] * by_step(times, signed).cumsum(0) - by_step(
-                times, signed * times
-            ).cumsum(0)
+            begun, amount_times = by_step(times, signed).cumsum(0), by_step(times, signed * times).cumsum(0)
+            area += edges[1:, None] * begun - amount_times
         return np.diff(area, axis=0, prepend=0) / step
 
     work = requests.length * topology.slowdown[requests.kind, node] * (arrival <= edges[-1])
@@ -43,7 +43,7 @@ def load_over_time(
     }
     for resource, capacity in zip(topology.resources, topology.capacity, strict=True):
         held = present(requests.duration, getattr(requests, resource))
-        figures[f"{resource}_held"] = held / np.where(capacity > 0, capacity, np.inf)
+        figures[f"{resource}_held"] = share(held, capacity)
     return {
         "time": np.repeat(edges[:-1] + step / 2, len(topology)),
         "node": np.tile(np.array(topology.names, object), steps),

@@ -214,11 +214,8 @@ def _drop(clock: Clock, turn: int) -> None:
         settle(station, time)
         left = job.work
         if was == SERVED:
-            left = (
-                job.work - (station.now - job.began) * station.speed
-                if station.fifo
-                else job.key - station.virtual
-            )
+            served_alone = (station.now - job.began) * station.speed
+            left = job.work - served_alone if station.fifo else job.key - station.virtual
         _leave(clock, turn, was == SERVED, min(max(left, 0.0), job.work))
     for stage in range(job.stage + (was != TRAVELLING), job.hops + 1):
         _expect(clock, turn, stage, -1)

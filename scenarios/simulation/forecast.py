@@ -55,9 +55,8 @@ def forecast(
     """
     for node in range(out.shape[1]):
         errand = gateway, node, length * chart.slowdown[kind, node], input_size, response_size
-        out[TIME, node], out[ENERGY, node], out[DEVICE_ENERGY, node] = forecast_of(
-            chart, errand, longest, load
-        )
+        expected = forecast_of(chart, errand, longest, load)
+        out[TIME, node], out[ENERGY, node], out[DEVICE_ENERGY, node] = expected
 
 
 @subroutine

@@ -64,6 +64,15 @@ def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
     return function.compile(tuple(map(numba.typeof, arguments)))
 
 
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel would start with no wait: the cache has it as it now stands, or nothing compiles."""
+    if _CONFIG.DISABLE_JIT:
+        return True
+    folder, source = function.stats.cache_path, Path(function.py_func.__code__.co_filename)
+    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+
+
 @functools.cache
 def _cache_folder() -> str | None:
     """The first that can be written. Given one that cannot, Numba takes its own, which has no digest."""

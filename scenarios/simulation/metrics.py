@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.model import UNPLACED, Bools, Floats, Requests, Scenario, Table
+from scenarios.model import UNPLACED, Bools, Floats, Scenario, Table
 from scenarios.simulation.ledger import Outcome, cost_parts, share
 from scenarios.simulation.timing import Played, is_late, travel
 
@@ -22,11 +22,8 @@ def summarise(scenario: Scenario, played: Played) -> dict[str, Any]:
     nodes, makespan = per_node(scenario, played), timing.end - scenario.start
     means = {term: _mean(values[finished if term != "cost" else admitted]) for term, values in terms.items()}
     powers = topology.busy_power - topology.idle_power
-    link_energy = (
-        float(np.repeat(topology.links.power, 2) @ timing.busy_time[len(topology) :])
-        if topology.links
-        else 0.0
-    )
+    link_powers = np.repeat(topology.links.power if topology.links else [], 2)
+    link_energy = float(link_powers @ timing.busy_time[len(topology) :])
     return {
         "requests": len(requests),
         "admitted": booking.admitted,
@@ -119,10 +116,8 @@ def _by_tier(scenario: Scenario, played: Played, compute_cost: Floats, cpu_held:
     topology, booking, row = scenario.topology, played.booking, dict[str, Any]()
     for code, tier in enumerate(topology.tiers):
         outcomes = booking.outcome[scenario.requests.tier == code]
-        row[f"requests_{tier}"], row[f"failure_rate_{tier}"] = (
-            len(outcomes),
-            _mean(outcomes != Outcome.ADMITTED),
-        )
+        row[f"requests_{tier}"] = len(outcomes)
+        row[f"failure_rate_{tier}"] = _mean(outcomes != Outcome.ADMITTED)
         row |= {f"{reason}_{tier}": int((outcomes == Outcome[reason.upper()]).sum()) for reason in REASONS}
         if topology.covers[code].sum() == 1:
             sent = (booking.asked != UNPLACED) & (topology.tier[booking.asked] == code)
@@ -135,7 +130,7 @@ def _by_tier(scenario: Scenario, played: Played, compute_cost: Floats, cpu_held:
 
 
 def _peak_held(scenario: Scenario, played: Played, resource: str) -> Floats:
-    requests: Requests = scenario.requests
+    requests = scenario.requests
     rows = np.flatnonzero(played.booking.plan != UNPLACED)
     node, size = played.booking.plan[rows], getattr(requests, resource)[rows]
     if not requests.leased:
@@ -149,9 +144,8 @@ def _peak_held(scenario: Scenario, played: Played, resource: str) -> Floats:
 
 
 def _response_times(times: Floats) -> dict[str, float]:
-    values = (
-        np.percentile(times, [*_PERCENTILES, 100]) if len(times) else np.full(len(_PERCENTILES) + 1, np.nan)
-    )
+    levels = [*_PERCENTILES, 100]
+    values = np.percentile(times, levels) if len(times) else np.full(len(levels), np.nan)
     names = [*(f"p{level}" for level in _PERCENTILES), "max"]
     spread = {f"response_time_{name}": float(value) for name, value in zip(names, values, strict=True)}
     return {"response_time_mean": _mean(times), **spread}
@@ -163,10 +157,8 @@ def _execution_time(scenario: Scenario, played: Played, finished: Bools) -> dict
     path = requests.gateway[finished], played.booking.plan[finished]
     taken, dropped = played.timing.response_time[finished], played.timing.dropped[finished]
     travelled = travel(topology.latency[path], topology.throughput[path], requests.size[finished])
-    on_paths, simulated = (
-        float(np.where(dropped, np.minimum(travelled, taken), travelled).sum()),
-        float(taken.sum()),
-    )
+    on_paths = float(np.where(dropped, np.minimum(travelled, taken), travelled).sum())
+    simulated = float(taken.sum())
     return {
         "total_execution_time": simulated + played.thinking_time,
         "travel_time": on_paths,

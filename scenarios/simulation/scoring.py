@@ -21,9 +21,8 @@ class Scorer:
     def __call__(self, plans: Ints) -> tuple[Ints, Floats]:
         """Per plan, by turn: how many the ledger admits, and their objective (0 if there are none)."""
         admitted, values = np.empty(len(plans), np.int64), np.empty(len(plans))
-        _score(
-            self.stepper, self.weights, self.start, np.require(plans, np.int64, ["C", "W"]), admitted, values
-        )
+        plans = np.require(plans, np.int64, ["C", "W"])
+        _score(self.stepper, self.weights, self.start, plans, admitted, values)
         return admitted, values
 
 

@@ -39,12 +39,8 @@ def stations_of(topology: Topology) -> np.ndarray:
     nodes["power"] = (topology.busy_power - topology.idle_power) / topology.cores
     if links:
         channels["cores"] = channels["fifo"] = 1
-        for name, values in {
-            "speed": links.bandwidth,
-            "latency": links.latency,
-            "power": links.power,
-        }.items():
-            channels[name] = np.repeat(values, 2)
+        channels["speed"] = np.repeat(links.bandwidth, 2)
+        channels["latency"], channels["power"] = np.repeat([links.latency, links.power], 2, axis=1)
     return stations
 
 

@@ -62,13 +62,8 @@ def assemble(draft: Draft, reader: Reader) -> tuple[Topology, list[Requests]]:
     start = 0.0 if reader.is_rebased else spec.start
     if start is not None and start > (first := requests[0].arrival.min()):
         raise InputError(f"{reader.place('start')}: {start:g} is after the first arrival, at {first:g}")
-    conditions = Conditions(
-        Objective(spec.objective),
-        spec.overdue == "drop",
-        start,
-        spec.view.delay,
-        tuple(set(spec.view.hide)),
-    )
+    drops, hidden = spec.overdue == "drop", tuple(set(spec.view.hide))
+    conditions = Conditions(Objective(spec.objective), drops, start, spec.view.delay, hidden)
     columns: dict[str, Any] = _node_columns(nodes, requests) | _network(draft, reader, gateways, names)
     uses_gpu = columns["gpu"].any() or any(each.gpu.any() for each in requests)
     return Topology(
@@ -105,10 +100,9 @@ def _kinds(draft: Draft, reader: Reader) -> tuple[tuple[str, ...], Floats | None
     kinds = tuple(sorted(draft.kinds.names[code] for code in asked.union(slowed)))
     if not slowed:
         return kinds, None
-    limits.check(
-        len(kinds) * len(draft.nodes["name"]), limits.FACTORS, "kinds x nodes", reader.place("slowdown")
-    )
-    factors, kind = np.ones((len(kinds), len(draft.nodes["name"]))), draft.kinds.codes_in(kinds)[rows["kind"]]
+    shape = len(kinds), len(draft.nodes["name"])
+    limits.check(shape[0] * shape[1], limits.FACTORS, "kinds x nodes", reader.place("slowdown"))
+    factors, kind = np.ones(shape), draft.kinds.codes_in(kinds)[rows["kind"]]
     factors[kind[kind >= 0], rows["node"][kind >= 0]] = rows["factor"][kind >= 0]
     return kinds, factors
 
@@ -167,17 +161,9 @@ def _is_version_1(draft: Draft, reader: Reader) -> bool:
     if (version := reader.spec.version) is not None:
         return version == 1
     tables = [(draft.nodes, NODES), *((table, REQUESTS) for table in draft.requests.values())]
-    return (
-        not any(
-            getattr(reader.spec, key) != type(reader.spec).model_fields[key].default
-            for key in _KEYS_OF_VERSION_2
-        )
-        and draft.tiers.names == TIERS
-        and all("cpu" in table for table, _ in tables)
-        and not any(
-            layout[name].since > 1 and not layout[name].internal
-            for table, layout in tables
-            for name in table
-            if name in layout
-        )
-    )
+    spec, fields = reader.spec, type(reader.spec).model_fields
+    later_keys = any(getattr(spec, key) != fields[key].default for key in _KEYS_OF_VERSION_2)
+    columns = (layout[name] for table, layout in tables for name in table if name in layout)
+    later_columns = any(column.since > 1 and not column.internal for column in columns)
+    all_have_cpu = all("cpu" in table for table, _ in tables)
+    return draft.tiers.names == TIERS and all_have_cpu and not (later_keys or later_columns)

@@ -185,9 +185,8 @@ class RequestsBlock(RequestColumns):
     def _consistent(self) -> Self:
         if self.trace is None and self.count is None:
             raise ValueError("give a count of requests to generate, or a trace to sample")
-        if self.trace is None and (
-            self.columns or self.scale or self.tiers or self.repeat or self.ignore or self.sheet
-        ):
+        for_a_trace = self.columns, self.scale, self.tiers, self.repeat, self.ignore, self.sheet
+        if self.trace is None and any(for_a_trace):
             raise ValueError("columns, ignore, sheet, scale, tiers and repeat need a trace")
         if self.tiers and self.tier is not None:
             raise ValueError("tiers has no effect, because tier replaces the trace's own")

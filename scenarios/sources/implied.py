@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from scenarios.sources.blocks import RequestsBlock
-from scenarios.sources.fileblocks import CsvBlock, GraphBlock
+from scenarios.sources.fileblocks import CsvBlock
 from scenarios.sources.filenames import located
 from scenarios.sources.graphs.tables import is_graph, read_graph
 from scenarios.sources.schema import ScenarioFile
@@ -13,9 +13,8 @@ from scenarios.sources.schema import ScenarioFile
 def from_matrix(data: dict[str, Any]) -> dict[str, Any]:
     """A matrix gives a node for each column and a request for each row."""
     block = data.get("slowdown")
-    return (
-        {"nodes": block, "requests": block} | data if isinstance(block, dict) and "matrix" in block else data
-    )
+    is_matrix = isinstance(block, dict) and "matrix" in block
+    return {"nodes": block, "requests": block} | data if is_matrix else data
 
 
 def from_graph(spec: ScenarioFile, folder: Path) -> ScenarioFile:
@@ -29,7 +28,5 @@ def from_graph(spec: ScenarioFile, folder: Path) -> ScenarioFile:
 
 
 def _graph(given: object, folder: Path) -> str | None:
-    name = (
-        given.graph if isinstance(given, GraphBlock) else given.csv if isinstance(given, CsvBlock) else given
-    )
+    name = given.csv if isinstance(given, CsvBlock) else getattr(given, "graph", given)
     return name if isinstance(name, str) and is_graph(located(folder, name)) else None

@@ -62,9 +62,8 @@ class Matrix:
             cause = f"{count:,} rows for {len(asked):,} kinds; start each row with its kind"
             raise InputError(f"{self.source}: {cause}")
         shown = ", ".join(asked[:10]) + ", ..." * (count > 10)
-        return replace(
-            self, kinds=list(asked)
-        ), f"its rows are taken in the requests' order of kinds: {shown}"
+        said = f"its rows are taken in the requests' order of kinds: {shown}"
+        return replace(self, kinds=list(asked)), said
 
     def slowdown(self, kind_of: Callable[[str], int], node_of: Callable[[str], int]) -> Table:
         rows, columns = self.factors.shape

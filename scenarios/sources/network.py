@@ -52,9 +52,8 @@ def links_of(rows: Table, source: str) -> Links:
                 f"{source}: '{one}' and '{other}' are joined twice; one link carries both directions"
             )
         seen.add(pair)
-    return Links(
-        ends, **{name: values for name, values in with_defaults(rows, LINKS).items() if not LINKS[name].text}
-    )
+    figures = {name: values for name, values in with_defaults(rows, LINKS).items() if not LINKS[name].text}
+    return Links(ends, **figures)
 
 
 def check_linked(links: Links, gateways: Sequence[str], nodes: Sequence[str], source: str) -> None:

@@ -154,9 +154,8 @@ class Reader:
             instants, start = wanted.times.settled(table["arrival"]), self.spec.start
             if wanted.key != "requests" and start is not None and start >= CLOCK:
                 start = None
-            table["arrival"], said = clocktimes.in_seconds(
-                instants, bool(wanted.times.dated), factor, start, source
-            )
+            dated = bool(wanted.times.dated)
+            table["arrival"], said = clocktimes.in_seconds(instants, dated, factor, start, source)
             self.say(*said)
             self.is_rebased |= start is not None and start >= CLOCK
 
@@ -205,9 +204,8 @@ class Reader:
         nodes = () if self.spec.nodes == block else tuple(self._nodes)
         if (block, nodes) not in self._matrices:
             sheet = self.sheet(block.matrix, block.sheet, "slowdown")
-            self._matrices[block, nodes] = read_matrix(
-                self.file(block.matrix), sheet, nodes, block.transposed
-            )
+            path = self.file(block.matrix)
+            self._matrices[block, nodes] = read_matrix(path, sheet, nodes, block.transposed)
         if (matrix := self._matrices[block, nodes]).totals:
             self.say(f"{matrix.source}: left out, as totals: {', '.join(matrix.totals)}.")
         return matrix

@@ -51,10 +51,8 @@ class Resolver:
         draft.requests["requests"] = self._read_requests("requests")
         self._read_training()
         if isinstance(spec.slowdown, SlowdownBlock):
-            servers = np.flatnonzero(~draft.devices)
-            draft.slowdown = draw_slowdown(
-                spec.slowdown, draft.kinds.names, servers, spec.seed, reader.place("slowdown")
-            )
+            servers, source = np.flatnonzero(~draft.devices), reader.place("slowdown")
+            draft.slowdown = draw_slowdown(spec.slowdown, draft.kinds.names, servers, spec.seed, source)
         elif spec.slowdown is not None:
             known = {"kind": draft.kinds, "node": Labels(draft.nodes["name"], closed=True)}
             draft.slowdown = self._table("slowdown", SLOWDOWN, limits.FACTORS, known, ["kind", "node"])
@@ -124,26 +122,19 @@ class Resolver:
         elif isinstance(spec.links, LinkGroups):
             self._draw_links(spec.links)
         elif spec.links is not None:
-            draft.links = network.links_of(
-                self._table("links", LINKS, limits.LINKS, {}), reader.place("links")
-            )
+            rows = self._table("links", LINKS, limits.LINKS, {})
+            draft.links = network.links_of(rows, reader.place("links"))
         if not draft.gateways.closed:
-            draft.gateways = Labels(
-                [*draft.gateways.names, *draft.nodes["name"][draft.devices]], bool(draft.paths)
-            )
+            names = [*draft.gateways.names, *draft.nodes["name"][draft.devices]]
+            draft.gateways = Labels(names, closed=bool(draft.paths))
         self._check_gateways(len(draft.gateways))
 
     def _draw_links(self, block: LinkGroups) -> None:
         draft, source = self._draft, self._reader.place("links")
         tiers = np.array(draft.tiers.names)[draft.nodes["tier"]].tolist()
-        rows, gateways = hierarchy.draw_links(
-            block, draft.nodes["name"].tolist(), tiers, self._spec.seed, source
-        )
-        described = (
-            {tier for tier, group in nodes if group}
-            if isinstance(nodes := self._spec.nodes, NodeGroups)
-            else set(tiers)
-        )
+        names, nodes = draft.nodes["name"].tolist(), self._spec.nodes
+        rows, gateways = hierarchy.draw_links(block, names, tiers, self._spec.seed, source)
+        described = {tier for tier, group in nodes if group} if isinstance(nodes, NodeGroups) else set(tiers)
         hierarchy.refuse_idle_levels(block, described, source)
         draft.links = network.links_of(rows, source)
         if not draft.gateways.closed:
@@ -229,6 +220,5 @@ class Resolver:
         limits.check(count * length_of(self._draft.nodes), limits.PATHS, "gateways x nodes", place)
 
     def _check_pairs(self, key: str, count: int) -> None:
-        limits.check(
-            count * length_of(self._draft.nodes), limits.PAIRS, "requests x nodes", self._reader.place(key)
-        )
+        pairs = count * length_of(self._draft.nodes)
+        limits.check(pairs, limits.PAIRS, "requests x nodes", self._reader.place(key))

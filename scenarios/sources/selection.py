@@ -77,9 +77,8 @@ class Selection:
                 raise InputError(f"{cells.source}: cannot map a column to '{ours}'; {hint}")
             sources[heading(ours)] = self._find(cells, theirs)
         taken = {*sources.values(), *self.ignored(cells)}
-        sources = {
-            name: name for name in self.layout if name in cells.columns and name not in taken
-        } | sources
+        by_name = {name: name for name in self.layout if name in cells.columns and name not in taken}
+        sources = by_name | sources
         if "name" in self.layout and "name" not in sources and (column := _identifying(cells, taken)):
             sources["name"] = column
         return sources

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.errors import WARNING
 from scenarios.model import Floats, Table
-from scenarios.model.tables import RESOURCES, TIERS, covering
+from scenarios.model.tables import RESOURCES, TIERS, covering, lease_end
 from scenarios.sources.blocks import NodesBlock, Tier
 
 DEFAULT_LOAD = 0.9
@@ -33,20 +33,14 @@ def processor_loads(nodes: Table, requests: Table, tiers: Sequence[str]) -> Floa
 def peak_loads(nodes: Table, requests: Table, tiers: Sequence[str]) -> Floats:
     """resources x tiers: the most demand at any one time, over capacity."""
     arrival, covers = requests["arrival"], covering(tiers)
-    end = np.maximum(
-        (arrival + requests["duration"]) * (1 - 2 * np.finfo(float).eps), np.nextafter(arrival, np.inf)
-    )
+    end = np.maximum(lease_end(arrival, requests["duration"]), np.nextafter(arrival, np.inf))
     order = np.argsort(np.concatenate([end, arrival]), kind="stable")  # room is freed before it is taken
     asked, loads = np.tile(requests["tier"], 2)[order], []
     for name in _resources(nodes):
         capacity = np.bincount(nodes["tier"], nodes[name], len(tiers))
         change = np.concatenate([-requests[name], requests[name]])[order] / _in_reach(capacity, tiers)[asked]
-        loads.append(
-            [
-                (change * covers[asked, tier]).cumsum().max() * (capacity[tier] > 0)
-                for tier in range(len(tiers))
-            ]
-        )
+        peaks = [(change * covers[asked, tier]).cumsum().max() for tier in range(len(tiers))]
+        loads.append(peaks * (capacity > 0))
     return np.array(loads)
 
 

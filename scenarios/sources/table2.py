@@ -1,12 +1,12 @@
 """Nodes and paths drawn from Tables II and III of the FDQN paper. Rows follow `TIERS`."""
 
-from typing import get_args
+from typing import Any
 
 import numpy as np
 
 from scenarios.model import Floats, Table
 from scenarios.model.tables import TIERS
-from scenarios.sources.blocks import NodesBlock, PathsBlock, Tier
+from scenarios.sources.blocks import NodesBlock, PathsBlock
 
 CAPACITY_RATIO = np.array([60, 3.75, 1])
 PRICE = np.array([0.032339, 0.080848, 0.485090])
@@ -48,12 +48,9 @@ def draw_paths(block: PathsBlock, nodes: Table, rng: np.random.Generator, real_k
     bandwidth = _between(BANDWIDTH[tier], bandwidth)
     distance = _between(DISTANCE[tier], distance)
     hops = np.floor(_between(HOPS[tier] + [0, 1], hops))
-    weights = block.network_weight
-    weight = (
-        np.array([weights.get(name, 0) for name in get_args(Tier)])[tier]
-        if isinstance(weights, dict)
-        else weights
-    )
+    weight: Any = block.network_weight
+    if isinstance(weight, dict):
+        weight = np.array([weight.get(name, 0) for name in TIERS])[tier]
     route = np.ones(hops.shape, bool)
     if real_km is not None:
         distance = np.where(np.isnan(real_km), distance, real_km)

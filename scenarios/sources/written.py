@@ -106,9 +106,8 @@ def read_table(
         count += len(cells)
         limits.check(count, limit, "rows", source)
         parts.append(part := _read_chunk(cells, layout, known, times))
-        for row, key in enumerate(
-            zip(*(part[name].tolist() for name in unique if name in part), strict=True)
-        ):
+        keys = zip(*(part[name].tolist() for name in unique if name in part), strict=True)
+        for row, key in enumerate(keys):
             if key in seen:
                 what = " and ".join(f"{name} '{cells.columns[name][row].strip()}'" for name in unique)
                 raise InputError(f"{cells.place(row)}: duplicate row: {what} is given twice")

@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 from milp.bounds.dual import solve_dual
 from milp.bounds.prices import capacity_prices
 from milp.budget import Budget
-from milp.group import split
+from milp.splitting import split
 from tests.helpers import random_scenario
 from tests.milp.oracle import edge
 

@@ -3,10 +3,10 @@ import pytest
 
 from milp.bounds.dual import solve_dual
 from milp.budget import Budget
-from milp.group import split
 from milp.optimum import optimise
 from milp.search.annealing import anneal, polish
 from milp.search.greedy import first_fit
+from milp.splitting import split
 from tests.helpers import build, random_scenario
 from tests.milp.oracle import edge, exhaustive
 

@@ -13,8 +13,9 @@ from milp.bounds.bracket import Bracket
 from milp.bounds.dual import solve_dual
 from milp.bounds.sampled import Sample
 from milp.budget import Budget
-from milp.group import Costs, split
+from milp.group import Costs
 from milp.search.narrowing import Effort, narrow
+from milp.splitting import split
 from policies.rules.scores import cheapest
 from scenarios.loading import from_document, load_scenario
 from scenarios.model import UNPLACED

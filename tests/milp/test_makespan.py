@@ -172,15 +172,24 @@ def test_a_batch_is_proven_at_the_textbook_optimum_and_exported(seed, tmp_path):
     scenario, best = unequal_batch(seed, ("makespan", {"makespan": 0.5, "cost": 2})[seed // 2])
     solution = optimise(scenario.topology, scenario.requests, 200)
     assert solution.status == "optimal" and solution.objective_value == pytest.approx(best, rel=1e-6)
-    write_models(
-        [path := tmp_path / ("m.lp", "m.mps")[seed % 2]], scenario.topology, scenario.requests, solution.plan
-    )
+    path = tmp_path / ("m.lp", "m.mps")[seed % 2]
+    assert exported_optimum(scenario, solution.plan, path) == pytest.approx(best, rel=1e-6)
+
+
+def test_an_exported_batch_lasts_until_the_last_arrival_even_if_that_is_declined(tmp_path):
+    requests = [{"length": 1000}, {"length": 2000}, {"arrival": 10, "cpu": 5}]
+    scenario = from_document({"objective": "makespan", "nodes": [{"cpu": 1}] * 2, "requests": requests})
+    assert exported_optimum(scenario, np.array([0, 1, UNPLACED]), tmp_path / "m.lp") == pytest.approx(10)
+
+
+def exported_optimum(scenario, plan, path):
+    write_models([path], scenario.topology, scenario.requests, plan)
     highs = highspy.Highs()
     for option, value in {"output_flag": False, "mip_rel_gap": 0.0}.items():
         highs.setOptionValue(option, value)
     highs.readModel(str(path))
     highs.run()
-    assert highs.getObjectiveValue() == pytest.approx(best, rel=1e-6)
+    return highs.getObjectiveValue()
 
 
 @pytest.mark.parametrize("kind", ["c_hilo", "i_lohi"])

@@ -125,7 +125,7 @@ def test_no_multipliers_lift_a_relaxation_above_the_optimum(seed):
     bounds = [(passages := Passages(standing, best / 2)).climb(Round(0, 2e4, Budget()))]
     passages.refine()
     bounds.append(passages.climb(Round(1, 2e4, Budget())))
-    if Labels.apply_to(standing):
+    if Labels.applies_to(standing):
         bounds.append(Labels(standing, best / 2, passages.payments(Budget())).climb(Round(0, 4e4, Budget())))
     assert max(bounds) / len(requests) <= best * (1 + 1e-9)
 

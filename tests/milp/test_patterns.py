@@ -13,9 +13,9 @@ from milp.bounds.bracket import Bracket
 from milp.bounds.knapsack import Scratch, pack_each
 from milp.budget import Budget
 from milp.command.export import whole_problem
-from milp.group import split
 from milp.optimum import optimise
 from milp.search.branching import Tree
+from milp.splitting import split
 from tests.helpers import random_scenario
 from tests.milp.oracle import edge, exhaustive
 

@@ -67,3 +67,10 @@ def test_a_kernel_that_another_calls_can_print_raise_and_be_called_from_python(c
     with pytest.raises(ValueError, match="'negative', -1"):
         outer(-1)
     assert inner(2).tolist() == [1, 1]
+
+
+def test_the_solver_expects_no_wait_when_nothing_compiles():
+    script = "from milp.search.branching import compiled; assert compiled()"
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True
+    )

@@ -7,6 +7,8 @@ import pytest
 
 from scenarios.errors import InputError, RunError
 from scenarios.files.writing import write_csv, write_json
+from scenarios.loading import from_document, load_scenario
+from scenarios.results.export import write_scenario
 from scenarios.results.folder import ResultFolder
 
 
@@ -105,3 +107,15 @@ def test_text_is_no_formula_and_numbers_are_exact(tmp_path):
             ['a,"b"', "1e-300", ""],
             ["'@x", "inf", "True"],
         ]
+
+
+def test_a_copy_that_must_be_of_version_1_keeps_its_later_columns(tmp_path):
+    scenario = from_document(
+        {
+            "version": 1,
+            "nodes": [{"name": "a"}, {"name": "b", "cores": 2}],
+            "paths": [{"gateway": "a", "node": "b"}],  # it does not reach the node that has its name
+            "requests": [{"deadline": 0.5, "input_size": 1}],
+        }
+    )
+    assert load_scenario(write_scenario(scenario, tmp_path)).digest == scenario.digest

@@ -142,8 +142,7 @@ def _numbers(groups: Sequence[tuple[str, Block, int]], layout: Layout, seed: int
         default, parts = np.nan if column.default is None else column.default, []
         for label, group, count in groups:
             given = getattr(group, name)
-            parts.append(
-                deal(default if given is None else given, count, stream(seed, f"{key}.{label}.{name}"))
-            )
+            rng = stream(seed, f"{key}.{label}.{name}")
+            parts.append(deal(default if given is None else given, count, rng))
         table[name] = np.concatenate(parts)
     return table

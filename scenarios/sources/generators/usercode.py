@@ -62,9 +62,8 @@ def _own_imports(folder: Path, touched: Touched) -> Iterator[None]:
     try:
         yield
     finally:
-        touched.read.update(
-            filter(None, (vars(each).get("__file__") for each in _take_modules(folder).values()))
-        )
+        imported = _take_modules(folder).values()
+        touched.read.update(filter(None, (vars(each).get("__file__") for each in imported)))
         sys.modules.update(hidden)
         sys.path[:], sys.dont_write_bytecode = path, no_bytecode
 

@@ -3,6 +3,8 @@
 Each column has a random stream of its own, so a setting changes only the columns that it is about.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from scenarios.errors import InputError
@@ -25,13 +27,8 @@ class Workload:
     """One draw of the table `key`: new rows, or the columns that those `sampled` from a trace lack."""
 
     def __init__(self, key: str, block: RequestsBlock, sampled: Table, draft: Draft, reader: Reader) -> None:
-        self._key, self._block, self._sampled, self._draft, self._spec = (
-            key,
-            block,
-            sampled,
-            draft,
-            reader.spec,
-        )
+        self._key, self._block, self._sampled = key, block, sampled
+        self._draft, self._spec = draft, reader.spec
         self._source = reader.place(key if getattr(reader.spec, key) else "requests")
         self._count = length_of(sampled) if sampled else block.count or 0
         demand = 1 / np.arange(1, len(draft.gateways) + 1) ** block.skew
@@ -40,7 +37,8 @@ class Workload:
     def table(self) -> Table:
         """In order of arrival."""
         block, sampled = self._block, self._sampled
-        self._refuse_idle_keys()
+        for cause in self._idle_keys():
+            raise InputError(f"{self._source}: {cause}")
         table = self._defaults() | sampled | self._numbered()
         if "gateway" not in sampled:
             table["gateway"] = self._stream("gateway").choice(len(self._demand), self._count, p=self._demand)
@@ -69,55 +67,31 @@ class Workload:
                 table[column] = np.array([number(name) for name in names.tolist()])[which]
         return table
 
-    def _refuse_idle_keys(self) -> None:
-        block, sampled = self._block, self._sampled
-        judged = block.given - {"tier", *_RATES}
-        for key in sorted(judged & COLUMN_OF.keys()):
+    def _idle_keys(self) -> Iterator[str]:
+        """Why a key that was given would have no effect, or lacks another that it needs."""
+        block, sampled, spec, given = self._block, self._sampled, self._spec, self._block.given
+        for key in sorted((given - {"tier", *_RATES}) & COLUMN_OF.keys()):
             if COLUMN_OF[key] in sampled:
-                raise InputError(
-                    f"{self._source}: {key} has no effect: the trace has its own {COLUMN_OF[key]}"
-                )
-        if sampled and "length_per_gb" in block.given and "input_size" not in {*sampled, *block.given}:
-            raise InputError(f"{self._source}: length_per_gb needs an input_size, and the trace has none")
+                yield f"{key} has no effect: the trace has its own {COLUMN_OF[key]}"
+        if sampled and "length_per_gb" in given and "input_size" not in {*sampled, *given}:
+            yield "length_per_gb needs an input_size, and the trace has none"
         if block.bursts and not block.bursts.together and "gateway" in sampled:
-            raise InputError(f"{self._source}: the trace has its own gateways, so set bursts.together: true")
-        if (
-            block.sizes == "none"
-            and isinstance(self._spec.nodes, NodesBlock)
-            and block.given.isdisjoint(RESOURCES)
-        ):
-            raise InputError(f"{self._source}: these nodes are scaled to what requests reserve, so give cpu")
-        if (
-            sampled
-            and "cpu" not in sampled
-            and self._as_google()
-            and block.given.isdisjoint({"cpu", "sizes"})
-        ):
-            cause = (
-                "the trace has no column 'cpu'; name one, as in columns: {cpu: cores}, or set sizes: google"
-            )
-            raise InputError(f"{self._source}: {cause}")
-        spec = self._spec
-        if (
-            sampled
-            and block.skew
-            and len(self._demand) < 2
-            and not (spec.paths or spec.links or spec.gateways)
-        ):
-            raise InputError(
-                f"{self._source}: skew has no effect with one gateway; add paths: {{gateways: 10}}"
-            )
-        if block.swap_at and len(self._demand) < 2:
-            raise InputError(f"{self._source}: swap_at needs two gateways or more")
+            yield "the trace has its own gateways, so set bursts.together: true"
+        if block.sizes == "none" and isinstance(spec.nodes, NodesBlock) and given.isdisjoint(RESOURCES):
+            yield "these nodes are scaled to what requests reserve, so give cpu"
+        if sampled and "cpu" not in sampled and self._as_google() and given.isdisjoint({"cpu", "sizes"}):
+            yield "the trace has no column 'cpu'; name one, as in columns: {cpu: cores}, or set sizes: google"
+        one_gateway = len(self._demand) < 2
+        if sampled and block.skew and one_gateway and not (spec.paths or spec.links or spec.gateways):
+            yield "skew has no effect with one gateway; add paths: {gateways: 10}"
+        if block.swap_at and one_gateway:
+            yield "swap_at needs two gateways or more"
 
     def _defaults(self) -> Table:
         """The columns as they are where no key names them."""
         block, count, nodes = self._block, self._count, self._draft.nodes
-        table: Table = {
-            "length": Gamma(mean=block.mean_length, spread=block.length_spread).draw(
-                count, self._stream("length")
-            )
-        }
+        length = Gamma(mean=block.mean_length, spread=block.length_spread)
+        table: Table = {"length": length.draw(count, self._stream("length"))}
         as_google = self._as_google()
         present = nodes["tier"] if as_google else np.arange(len(TIERS))
         if "cpu" not in self._sampled and (block.sizes == "google" or (as_google and block.sizes is None)):
@@ -127,9 +101,8 @@ class Workload:
         elif "tier" not in table:
             table["tier"] = google.draw_tiers(count, present, self._stream("tier"))
         if as_google or "mean_response_size" in block.given:
-            table["response_size"] = self._stream("response_size").exponential(
-                block.mean_response_size, count
-            )
+            rng = self._stream("response_size")
+            table["response_size"] = rng.exponential(block.mean_response_size, count)
         if block.mean_duration is not None:
             duration = self._stream("duration").exponential(block.mean_duration, count)
             table["duration"] = np.maximum(duration, limits.SMALLEST)
@@ -149,8 +122,7 @@ class Workload:
     def _filled(self, drawn: Table) -> Table:
         """With the columns that the block names, and over them those that each request's kind names."""
         table, kinds = dict(drawn), self._block.named_kinds
-        per_gb = np.full(self._count, np.nan)
-        table["length_per_gb"] = per_gb
+        table["length_per_gb"] = np.full(self._count, np.nan)
         self._fill(table, self._block, np.arange(self._count), "")
         if kinds:
             chosen = self._kinds(table["gateway"])
@@ -164,9 +136,8 @@ class Workload:
     def _fill(self, table: Table, columns: RequestColumns, rows: Ints, prefix: str) -> None:
         for key in columns.filled.values():
             given = getattr(columns, key)
-            table[key] = (
-                table[key].copy() if key in table else np.full(self._count, REQUESTS[key].default, float)
-            )
+            unfilled = table[key] if key in table else np.full(self._count, REQUESTS[key].default, float)
+            table[key] = unfilled.copy()
             if key == "tier":
                 table[key][rows] = self._tier(given, prefix)
             else:
@@ -218,9 +189,8 @@ class Workload:
         # utilisation of a tier = rate x the sum of work / speed in reach, over those that may go there
         reach = covers @ speed
         seconds: Floats = (work / np.where(reach > 0, reach, np.inf)) @ covers
-        if not work.any() and (
-            block.bursts or block.daily or not self._sampled or "utilisation" in block.given
-        ):
+        sets_the_rate = block.bursts or block.daily or not self._sampled or "utilisation" in block.given
+        if sets_the_rate and not work.any():
             raise InputError(f"{self._source}: the requests bring no work, so give a rate")
         return float(seconds[speed > 0].max() / block.utilisation)
 

@@ -34,9 +34,8 @@ def read_graphml(path: Path) -> Graph:
     own = [{key: value for key, value in each.items() if heading(key) != "name"} for each in nodes.values()]
     places = [f"node {name}" for name in names.values()]
     used = {"name": ["label", *_POSITION]}
-    return Graph(
-        Part(places, own, {"name": list(names.values())}, used), links, [], graph.is_directed(), positions
-    )
+    part = Part(places, own, {"name": list(names.values())}, used)
+    return Graph(part, links, directed=graph.is_directed(), positions=positions)
 
 
 def _parse(path: Path) -> Any:

@@ -63,9 +63,8 @@ def machines(cells: Cells, _: Sequence[int]) -> Batch:
     table = _sizes(cells)
     if "gpu" in cells.columns:
         table["gpu"] = np.nan_to_num(cells.numbers("gpu"))
-    return Batch(
-        cells.labels("sn"), table, {"with no capacity": ~((table["cpu"] > 0) & (table["memory"] > 0))}
-    )
+    unusable = {"with no capacity": ~((table["cpu"] > 0) & (table["memory"] > 0))}
+    return Batch(cells.labels("sn"), table, unusable)
 
 
 def _sizes(cells: Cells) -> Table:

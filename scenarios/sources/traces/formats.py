@@ -64,9 +64,8 @@ class RequestTrace:
     def _recognise(self, cells: Cells) -> tuple[Selection, Read]:
         mapped, layout = set(map(heading, self.block.columns)), self.selection.layout
         ignored = self.selection.ignored(cells)
-        cells = replace(
-            cells, columns={name: each for name, each in cells.columns.items() if name not in ignored}
-        )
+        kept = {name: each for name, each in cells.columns.items() if name not in ignored}
+        cells = replace(cells, columns=kept)
         present = {*cells.columns, *mapped}
         if "cpu" not in mapped and (renamed := google.recognised(cells)) is not None:
             self._public = self._events = google.Events()
@@ -89,13 +88,8 @@ class RequestTrace:
         self._ours = {name: column for name, column in self.selection.layout.items() if name in names}
         layout = {name: Column("", text=name in ("name", "qos")) for name in theirs} | self._ours
         kept = {name: name for name in theirs if name in cells.columns}  # even if it is mapped to one of ours
-        return replace(
-            self.selection,
-            layout=layout,
-            mapped={**kept, **renamed, **given},
-            supplied=list(layout),
-            needed=(),
-        )
+        mapped = {**kept, **renamed, **given}
+        return replace(self.selection, layout=layout, mapped=mapped, supplied=list(layout), needed=())
 
     def _read(self, cells: Cells, rows: Sequence[int]) -> Batch:
         ours = {

@@ -73,9 +73,8 @@ class Events:
             unusable["of an alloc set"] = np.isin(kinds, ("1", "1.0", "ALLOC_SET"))
         self._highest = max(self._highest, np.nan_to_num(priority).max())
         pairs = zip(*np.nan_to_num([collection, index]).astype(np.int64).tolist(), strict=True)
-        return Batch(
-            list(map("%d/%d".__mod__, pairs)), {PRIORITY: priority, "cpu": cpu, "memory": memory}, unusable
-        )
+        ids = list(map("%d/%d".__mod__, pairs))
+        return Batch(ids, {PRIORITY: priority, "cpu": cpu, "memory": memory}, unusable)
 
     def tiers(
         self, priority: Floats, given: Mapping[str, str], tier_of: Callable[[str, str], str]
@@ -95,9 +94,8 @@ class Events:
                 raise ValueError(f"'{given[key]}' {cause}") from None
         levels, which = np.unique(priority, return_inverse=True)
         usual = np.array(TIERS)[np.digitize(levels, _BANDS[year])].tolist()
-        return np.array([tier_of(f"{level:g}", tier) for level, tier in zip(levels, usual, strict=True)])[
-            which
-        ]
+        of_levels = [tier_of(f"{level:g}", tier) for level, tier in zip(levels, usual, strict=True)]
+        return np.array(of_levels)[which]
 
 
 def machines(cells: Cells, _: Sequence[int]) -> Batch:

@@ -51,10 +51,8 @@ class Sampler:
     ) -> None:
         self._block, self._reader, self._extra, self._tiers = block, reader, extra, tiers
         self._path, self._seed = reader.file(str(block.trace)), reader.spec.seed
-        self._digest, self._with_spare = (
-            reader.inputs[str(block.trace)],
-            reader.spec.training_requests is None,
-        )
+        self._digest = reader.inputs[str(block.trace)]
+        self._with_spare = reader.spec.training_requests is None
         self._exclude = exclude
         self._trained_on = trained_on if trained_on and len(trained_on.instances) else None
         self._most = (block.count or limits.REQUESTS) * (2 if self._with_spare else 1)

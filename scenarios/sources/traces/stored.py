@@ -35,6 +35,5 @@ def _plain(column: np.ndarray) -> np.ndarray:
     if not column.dtype.names:
         return column
     text = column["text"].astype(str).dtype
-    return column.astype(
-        [(name, text if name == "text" else column.dtype[name]) for name in column.dtype.names]
-    )
+    types = [(name, text if name == "text" else column.dtype[name]) for name in column.dtype.names]
+    return column.astype(types)

@@ -57,9 +57,7 @@ def replayed(stretch: Table, count: int, factor: float) -> Table:
     arrival = elapsed(stretch["arrival"], earliest(stretch["arrival"]), factor)
     gaps, is_hole = np.diff(arrival), np.diff(stretch[RANK]) > 1
     mean_gap = float(gaps[~is_hole].mean()) if not is_hole.all() else 0.0
-    arrival[1:] -= np.cumsum(
-        np.where(is_hole, gaps - mean_gap, 0)
-    )  # where others' instances were passed over
+    arrival[1:] -= np.cumsum(np.where(is_hole, gaps - mean_gap, 0))  # a hole: instances were passed over
     lap, rows = np.divmod(np.arange(count), len(arrival))
     return take(stretch, rows) | {"arrival": arrival[rows] + lap * (arrival[-1] + mean_gap)}
 

@@ -73,7 +73,7 @@ class Jvm:
         self.close()
         return self.process.returncode, "".join(self._output)
 
-    def obituary(self, what: str) -> RunError:
+    def failure(self, what: str) -> RunError:
         """The error for a JVM that has gone or is going, with its own last words."""
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(_EXIT_SECONDS)
@@ -97,9 +97,9 @@ class Jvm:
 
     def _check_starting(self, waited: float) -> None:
         if self.process.poll() is not None:
-            raise self.obituary("could not start")
+            raise self.failure("could not start")
         if waited > _START_SECONDS:
-            raise self.obituary(f"did not connect within {_START_SECONDS} s")
+            raise self.failure(f"did not connect within {_START_SECONDS} s")
 
 
 class ChildEngine:
@@ -128,7 +128,7 @@ class ChildEngine:
             self._remote = self._remote or RemoteEngine(self.jvm.connect(), self.name, self.version)
             yield self._remote
         except LinkLost:
-            raise self.jvm.obituary("ended during the run") from None
+            raise self.jvm.failure("ended during the run") from None
         finally:
             if not (self._remote and self._remote.ready):
                 self._lost = True

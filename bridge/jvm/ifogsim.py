@@ -58,7 +58,7 @@ def release_files(home: Path) -> dict[str, bytes]:
 
 
 def data_files(home: Path) -> dict[str, bytes]:
-    """None in an install that the first release of fogbridge made."""
+    """The files that its programs read. An install may lack them."""
     files = [file for path in DATA_PATHS for file in (home / path, *(home / path).glob("*"))]
     return _read(home, (file for file in files if re.fullmatch(DATA, file.relative_to(home).as_posix())))
 

@@ -12,7 +12,7 @@ from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
 from scenarios.files.cache import cache_dir
 
-_COMMENTS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_NOT_CODE = re.compile(r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)  # strings and comments
 
 
 def compile_program(
@@ -63,7 +63,7 @@ def _sources(main: Path, package: list[str], ifogsim: IFogSim) -> list[Path]:
 
 
 def _code(file: Path) -> str:
-    return _COMMENTS.sub(" ", file.read_text(encoding="utf-8", errors="replace"))
+    return _NOT_CODE.sub(" ", file.read_text(encoding="utf-8", errors="replace"))
 
 
 def _package(code: str) -> list[str]:

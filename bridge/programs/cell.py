@@ -7,7 +7,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from bridge.programs import figures
+from bridge.programs import metrics
 from bridge.programs.conversation import Outcome, play
 from bridge.programs.deciders import Deciding, Optimal, Original, Replaying
 from bridge.programs.launch import Runtime, find_runtime
@@ -15,15 +15,16 @@ from bridge.programs.program import Program
 from bridge.programs.tree import Tree
 from bridge.runs.cell import Cell, Check, save_model
 from bridge.runs.choice import ORIGINAL, Choice
+from bridge.runs.frames import frame
 from bridge.runs.host import Done, Host, Site
-from bridge.runs.ownmetrics import checked_metrics
-from bridge.runs.prepared import Prepared, get_ready, made
+from bridge.runs.ownmetrics import add_own, checked_metrics
+from bridge.runs.prepared import Prepared, get_ready, make
 from bridge.runs.run import Run
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, in_session
 from milp.modules.problem import Plan
 from policies.registry import hook, is_planner
-from scenarios.errors import InputError, PolicyError, RunError
+from scenarios.errors import InputError
 from scenarios.files.writing import write_csv
 
 _NEED_ESTIMATES = ("greedy",)
@@ -35,8 +36,7 @@ class ProgramCell(Cell):
 
     def __call__(self, host: Host) -> Done[Run]:
         self.check_code()
-        if (runtime := find_runtime()).version != self.ifogsim:
-            raise RunError("this worker's iFogSim differs from the study's")
+        self.check_ifogsim((runtime := find_runtime()).version)
         if apart := not self.choice.is_ours:
             self._load_solver()  # once here, and not in every child
         return host.call(partial(self._in_session, runtime), None, apart)
@@ -58,7 +58,7 @@ class ProgramCell(Cell):
         def simulate(tree: Tree, plan: Plan, seed: int) -> dict[str, Any]:
             again = replace(program, options=program.options.model_copy(update={"seed": seed}))
             outcome = play(again, runtime, session.scratch, Replaying(tree, plan))
-            return figures.measured(outcome.results, figures.overbooked(outcome))
+            return metrics.measured(outcome.results, metrics.overbooked(outcome))
 
         def ready(scenario: Any) -> None:
             get_ready(prepared, session.spec, session.model, choice.trained_on, scenario, site.pulse)
@@ -66,21 +66,17 @@ class ProgramCell(Cell):
             if self.whole:
                 save_model(prepared, session, run, done)
 
-        deciding = prepared.policy and Deciding(program, prepared, choice, site.pulse, ready, simulate)
+        deciding = None
+        if prepared.policy is not None:
+            deciding = Deciding(program, prepared, choice, site.pulse, ready, simulate)
         with seeded(program.seed, "run"):
-            outcome = play(
-                program,
-                runtime,
-                session.scratch,
-                deciding or Original(program),
-                bool(deciding),
-                self._load_solver,
-            )
+            decider = deciding or Original(program)
+            outcome = play(program, runtime, session.scratch, decider, bool(deciding), self._load_solver)
         site.pulse.begin(f"bounding the optimum for {choice.name}")
-        overbooked = figures.overbooked(outcome)
-        placements = deciding.planner.placements if deciding else figures.last_placements(outcome)
-        tables = figures.tables(outcome.results, overbooked, placements)
-        tables["node_results"]["parent"] = figures.parents(outcome)
+        overbooked = metrics.overbooked(outcome)
+        placements = deciding.placer.placements if deciding else metrics.last_placements(outcome)
+        tables = metrics.tables(outcome.results, overbooked, placements)
+        tables["node_results"]["parent"] = metrics.parents(outcome)
         done.value, run.summary = run, self._summary(outcome, overbooked, prepared, deciding)
         if self.whole:
             run.files = {"output.txt": outcome.output.encode()} | {
@@ -90,10 +86,11 @@ class ProgramCell(Cell):
                 write_csv(path := session.scratch / f"{name}.csv", table)
                 run.files[path.name] = path.read_bytes()
         if measure := hook(prepared.policy, "metrics", "result"):
-            run.summary |= _own_metrics(measure, run.summary, tables)
+            own = checked_metrics(measure, _as_result(run.summary, tables))
+            done.error = add_own(run.summary, own) or done.error
 
     def _summary(
-        self, outcome: Outcome, overbooked: set[str], prepared: Prepared, deciding: Any
+        self, outcome: Outcome, overbooked: set[str], prepared: Prepared, deciding: Deciding | None
     ) -> dict[str, Any]:
         program, setup = self.scenario, outcome.setup
         return {
@@ -103,14 +100,14 @@ class ProgramCell(Cell):
             "family": setup.family,
             "offline": bool(deciding) and not hasattr(prepared.policy, "place"),
             "in_sample": bool(deciding and deciding.trains and not self.choice.model),
-            **figures.measured(outcome.results, overbooked),
+            **metrics.measured(outcome.results, overbooked),
             "objective": program.options.objective,
-            **figures.graded(outcome, program.options.objective),
-            "decisions": sum(row["outcome"] == "admitted" for row in deciding.planner.placements)
+            **metrics.graded(outcome, program.options.objective),
+            "decisions": sum(row["outcome"] == "admitted" for row in deciding.placer.placements)
             if deciding
             else math.nan,
             "unpinned": " ".join(setup.freed),
-            "thinking_time": deciding.planner.thinking_time if deciding else 0.0,
+            "thinking_time": deciding.placer.thinking_time if deciding else 0.0,
             "training_time": prepared.training_time,
         }
 
@@ -133,7 +130,7 @@ def _make(choice: Choice, spec: Any, settings: Any, program: Program) -> Prepare
         for key in [*settings, *["a model"] * bool(choice.model)]:
             raise InputError(f"settings of {choice.name}: unknown key '{key}'; it has none")
         return Prepared(choice.name, None if spec == ORIGINAL else Optimal())
-    prepared = made(choice.name, spec, settings, program.seed)
+    prepared = make(choice.name, spec, settings, program.seed)
     if choice.is_ours and (is_planner(prepared.policy) or spec in _NEED_ESTIMATES):
         raise InputError(
             f"policy {choice.name}: it needs a scenario's queues, and {program.name} is a program"
@@ -143,18 +140,8 @@ def _make(choice: Choice, spec: Any, settings: Any, program: Program) -> Prepare
     return prepared
 
 
-def _own_metrics(measure: Any, summary: dict[str, Any], tables: dict[str, Any]) -> dict[str, float]:
-    import pandas as pd
-
-    named = {
-        "summary": [summary],
-        "nodes": tables["node_results"],
-        "placements": tables["placements"],
-        "loops": tables["loops"],
-    }
-    own = checked_metrics(
-        measure, SimpleNamespace(**{name: pd.DataFrame(each) for name, each in named.items()})
-    )
-    for name in own.keys() & {*summary, "version", "sweep"}:
-        raise PolicyError(f"the policy's metrics gave '{name}', which is a name of fogbridge's own")
-    return own
+def _as_result(summary: dict[str, Any], tables: dict[str, Any]) -> SimpleNamespace:
+    """What a policy's `metrics` is given."""
+    named = {"summary": [summary], "nodes": tables["node_results"]}
+    named |= {name: tables[name] for name in ("placements", "loops")}
+    return SimpleNamespace(**{name: frame(each) for name, each in named.items()})

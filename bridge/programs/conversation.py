@@ -30,9 +30,7 @@ class Setup:
     family: str
     applications: list[Application]
     placements: list[str]  # per application, the class that the program places it with
-    freed: list[str] = field(
-        default_factory=list
-    )  # modules of a `ModulePlacementMapping` that are not pinned
+    freed: list[str] = field(default_factory=list)  # what a `ModulePlacementMapping` maps, but is not pinned
 
 
 class Decider(Protocol):

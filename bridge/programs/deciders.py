@@ -1,7 +1,6 @@
 """How each kind of policy answers a program."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from time import perf_counter
 from typing import Any, cast
 
@@ -9,12 +8,12 @@ from bridge.programs import microservices
 from bridge.programs.conversation import Setup
 from bridge.programs.goals import GOALS
 from bridge.programs.mobility import Handovers
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from bridge.programs.program import Program
 from bridge.programs.tree import Tree
 from bridge.programs.walk import Walk, created
 from bridge.runs.choice import Choice
-from bridge.runs.prepared import Prepared, call, learns
+from bridge.runs.prepared import Prepared, call, uses_training_requests
 from bridge.runs.pulse import Pulse
 from milp.modules.problem import Plan
 from policies.interface import Task
@@ -67,17 +66,15 @@ class Deciding:
     ) -> None:
         self._program, self._prepared, self._choice, self._pulse = program, prepared, choice, pulse
         self._get_ready, self._simulate = get_ready, simulate
-        self._policy = policy = prepared.policy
-        self.planner = Planner(getattr(policy, "place", cast(Any, None)), pulse)
-        self.trains = learns(policy) or getattr(policy, "needs_training_requests", False)
+        self.placer = Placer(getattr(prepared.policy, "place", cast(Any, None)), pulse)
+        self.trains = uses_training_requests(prepared.policy)
 
     def begin(self, setup: Setup) -> Any:
-        self._setup, policy = setup, self._policy
+        self._setup, policy = setup, self._prepared.policy
         if setup.family != "tree" and (self.trains or not hasattr(policy, "place")):
             raise InputError(
                 f"policy {self._prepared.name}: the optimum, planners and learners are for programs on "
-                "a fixed tree, "
-                f"and {self._program.name} uses {setup.family}. It takes rules, and your own "
+                f"a fixed tree, and {self._program.name} uses {setup.family}. It takes rules, and your own "
                 "place(request, nodes)"
             )
         if isinstance(policy, Random):  # which needs only its seed
@@ -88,15 +85,15 @@ class Deciding:
             return []
         tree = Tree(setup.applications)
         if not hasattr(policy, "place"):
-            self.planner.note_plan(tree, plan := self._plan(tree) if tree.open else tree.fixed)
+            self.placer.note_plan(tree, plan := self._plan(tree) if tree.open else tree.fixed)
             return created(tree, plan)
-        self._handovers = Handovers(self.planner, tree, walk := self.planner.walk(tree))
+        self._handovers = Handovers(self.placer, tree, walk := self.placer.walk(tree))
         return created(tree, walk.plan)
 
     def answer(self, topic: str, question: dict[str, Any]) -> Any:
         if topic == "handover":
             return self._handovers.follow(question)
-        return microservices.answer(self.planner, self._setup.applications, question)
+        return microservices.answer(self.placer, self._setup.applications, question)
 
     def _start(self, tree: Tree) -> None:
         from bridge.programs.learning import as_scenario, translating
@@ -108,31 +105,27 @@ class Deciding:
         self._get_ready(scenario)
         self._pulse.begin("")
         if hasattr(policy := self._prepared.policy, "start"):
-            with self._timing("in start"):
+            with self._choice.timing(self._pulse, "in start"):
                 call(policy, "start", Task.of(scenario))
-        self.planner.place = (
-            translating(policy.place, scenario) if self.trains else getattr(policy, "place", policy)
-        )
+        if hasattr(policy, "place"):
+            self.placer.place = translating(policy.place, scenario) if self.trains else policy.place
 
     def _plan(self, tree: Tree) -> Plan:
         from bridge.programs.problem import ModuleProblem
 
-        began, objective = perf_counter(), self._program.options.objective
+        began, policy, objective = perf_counter(), self._prepared.policy, self._program.options.objective
         self._pulse.begin(f"planning with {self._prepared.name}")
-        if isinstance(self._policy, Optimal):
-            plan = self._policy.solve(tree, objective)
+        if isinstance(policy, Optimal):
+            plan = policy.solve(tree, objective)
         else:
             problem = ModuleProblem(
                 tree, objective, self._program.seed, lambda *run: self._simulate(tree, *run)
             )
-            with self._timing("in plan"):
-                answer = call(self._policy, "plan", problem)
+            with self._choice.timing(self._pulse, "in plan"):
+                answer = call(policy, "plan", problem)
             plan = problem.accept(answer)
-        self.planner.thinking_time += perf_counter() - began
+        self.placer.thinking_time += perf_counter() - began
         return plan
-
-    def _timing(self, subject: str) -> Any:
-        return nullcontext() if self._choice.is_ours else self._pulse.timing(subject)
 
 
 class Optimal:

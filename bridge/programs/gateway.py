@@ -10,14 +10,15 @@ from typing import Any
 from bridge.jvm.caller import Caller
 from bridge.jvm.link import Link, LinkLost
 from bridge.jvm.rendezvous import await_java
-from bridge.programs import figures
+from bridge.programs import metrics
 from bridge.programs.description import Application
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from bridge.runs import record
 from bridge.runs.choice import ORIGINAL, Choice
 from bridge.runs.host import Done, Host, Site
 from bridge.runs.pools import worker_pool
-from bridge.runs.prepared import learns
+from bridge.runs.prepared import uses_training_requests
+from bridge.runs.run import VERSION
 from bridge.runs.seeding import seeded
 from bridge.runs.session import Session, in_session
 from policies.registry import is_planner, make_policy
@@ -69,17 +70,17 @@ class _Simulation:
             policy = make_policy(session.spec)
         if is_planner(policy):
             raise InputError(f"policy {self.choice.name}: it plans for a whole scenario or program. {_WHOLE}")
-        if learns(policy) or getattr(policy, "needs_training_requests", False):
+        if uses_training_requests(policy):
             raise InputError(
                 f"policy {self.choice.name}: it learns from a whole scenario or program. {_WHOLE}"
             )
-        planner, instruction = Planner(policy.place, site.pulse), "Start your iFogSim application."
+        placer, instruction = Placer(policy.place, site.pulse), "Start your iFogSim application."
         with closing(await_java("application", instruction, self.caller)) as link, seeded(0, "run"):
             link.greet()
             try:
-                done.value = _converse(link, planner) | {
-                    "placements": planner.placements,
-                    "overbooked": planner.overbooked,
+                done.value = _converse(link, placer) | {
+                    "placements": placer.placements,
+                    "overbooked": placer.overbooked,
                 }
             except LinkLost:
                 raise RunError(
@@ -91,32 +92,32 @@ class _Simulation:
             link.answer(True)
 
 
-def _converse(link: Link, planner: Planner) -> Results:
+def _converse(link: Link, placer: Placer) -> Results:
     """Plan each application that Java asks about. Its last call, left unanswered, has the results."""
     while True:
         method, (message,) = link.receive()
         if method == "report":
             return json.loads(message)
         application = validated(Application, json.loads(message), "the iFogSim application")
-        link.answer(json.dumps(planner.plan(application)))
+        link.answer(json.dumps(placer.plan(application)))
 
 
 def _save(results: Results, choice: Choice, folder: ResultFolder) -> Results:
     placements, overbooked = results["placements"], results["overbooked"]
     summary = {
-        "version": 1,
+        "version": VERSION,
         "engine": "ifogsim (your application)",
         "policy": choice.name,
         "requests": len(placements),
         "admitted": len(placements),
-        **figures.measured(results, overbooked),
+        **metrics.measured(results, overbooked),
         "loops": results["loops"],
     }
     with folder.writing() as (stage, provenance):
         provenance.options = {
             "policies": {choice.name: record.keep(choice, stage, provenance.inputs).model_dump()}
         }
-        for name, table in figures.tables(results, overbooked, placements).items():
+        for name, table in metrics.tables(results, overbooked, placements).items():
             write_csv(stage / f"{name}.csv", table)
         write_json(stage / "summary.json", summary)
     return summary

@@ -15,7 +15,7 @@ from bridge.jvm.jdk import Jdk, find_jdk
 from bridge.programs.bundle import CLASS_PATH, WORK
 from bridge.programs.program import Program
 from bridge.runs.engines import require_ifogsim
-from bridge.runs.session import write_files
+from bridge.runs.files import write_files
 
 REPEATABLE = ("-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2")
 """iFogSim takes placement requests in the order of their identity hashes. These make all of those equal."""

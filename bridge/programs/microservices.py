@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bridge.programs.description import Application
-from bridge.programs.planner import Planner, roomiest
+from bridge.programs.placer import Placer, roomiest
 from bridge.programs.view import Devices, ModuleRequest, device_columns, path_columns, request_for
 from bridge.programs.walk import DeadEnd
 from scenarios.model import Bools
@@ -45,7 +45,7 @@ class Holdings:
         return np.array([(index, module, device) in self.instances for device in range(len(self.load))])
 
 
-def answer(planner: Planner, applications: Sequence[Application], question: dict[str, Any]) -> dict[str, int]:
+def answer(placer: Placer, applications: Sequence[Application], question: dict[str, Any]) -> dict[str, int]:
     """A device for each microservice that the request has not placed itself."""
     index, gateway, held = (
         question["application"],
@@ -60,7 +60,7 @@ def answer(planner: Planner, applications: Sequence[Application], question: dict
     where = {module: at for *owner, module, at in question["layout"] if owner == [index, gateway]}
     chosen: dict[str, int] = {}
     for module in (module for module in application.bottom_up if module not in question["placed"]):
-        request = service_request(application, gateway, module, len(planner.placements))._replace(
+        request = service_request(application, gateway, module, len(placer.placements))._replace(
             arrival=question["time"]
         )
         hosts, edges = held.hosts(index, module), application.edges
@@ -84,13 +84,11 @@ def answer(planner: Planner, applications: Sequence[Application], question: dict
         may = np.isin(np.arange(len(names)), eligible)
         fits = roomiest(may, held.load + request.cpu, columns["mips"])
         if pinned:
-            planner.note(request, names[device := int(fits.argmax())], "pinned")
+            placer.note(request, names[device := int(fits.argmax())], "pinned")
         else:
             running = np.bincount(np.array([at for *_, at in held.instances], int), minlength=len(names))
             seen = {"hosts": hosts, "load": held.load, "free_memory": held.free[:, 0], "running": running}
-            device = planner.ask(
-                request, Devices(request, columns, eligible=may, fits=fits, **seen), eligible
-            )
+            device = placer.ask(request, Devices(request, columns, eligible=may, fits=fits, **seen), eligible)
         held.add(index, gateway, module, device)
         where[module] = chosen[module] = device
     return chosen

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from bridge.programs.description import Application
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from bridge.programs.tree import Tree
 from bridge.programs.walk import Walk
 
@@ -21,8 +21,8 @@ class Move(TypedDict):
 
 
 class Handovers:
-    def __init__(self, planner: Planner, tree: Tree, walk: Walk) -> None:
-        self._planner, self._tree, self._walk = planner, tree, walk
+    def __init__(self, placer: Placer, tree: Tree, walk: Walk) -> None:
+        self._placer, self._tree, self._walk = placer, tree, walk
 
     def follow(self, question: dict[str, Any]) -> list[Move]:
         """The policy is asked about every module of each gateway whose way up has changed. Others stay."""
@@ -32,7 +32,7 @@ class Handovers:
         paths = old.applications[0].paths, applications[0].paths
         kept = {key: device for key, device in before.items() if paths[0][key[1]] == paths[1][key[1]]}
         self._tree = tree = Tree(applications, kept)
-        self._walk = walk = self._planner.walk(tree, question["time"], before)
+        self._walk = walk = self._placer.walk(tree, question["time"], before)
         moves = []
         for key, row in tree.rows.items():
             (index, _, module), end = key, walk.plan[row]

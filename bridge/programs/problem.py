@@ -14,8 +14,7 @@ from bridge.programs.view import device_columns
 from bridge.programs.walk import DeadEnd, mended
 from bridge.runs.pools import cores
 from milp.modules.problem import Plan
-from policies.planners.plans import as_keys, as_plans
-from scenarios.errors import PolicyError
+from policies.planners.plans import as_plans, decoded, returned_plan
 from scenarios.model import Bools, Floats, Ints, frozen, stream
 
 Simulate = Callable[[Plan, int], dict[str, Any]]
@@ -59,9 +58,7 @@ class ModuleProblem:
     def decode(self, keys: Any) -> Ints:
         """Plans from numbers in [0, 1]. Each request's devices share that range, from the bottom up."""
         options = [self._tree.modules.allowed[row] for row in self._tree.open]
-        counts = np.array([len(each) for each in options])
-        picked = np.minimum((as_keys(keys, len(self)) * counts).astype(np.int64), counts - 1)
-        return np.concatenate(options)[counts.cumsum() - counts + picked]
+        return decoded(keys, np.array(list(map(len, options))), np.concatenate(options))
 
     def evaluate(self, plans: Any, simulate: bool = False) -> Any:
         """The number to minimise, for one plan or for each of a population.
@@ -101,14 +98,7 @@ class ModuleProblem:
 
     def accept(self, answer: Any) -> Plan:
         """What `plan` returned, as a plan of the whole tree."""
-        source = "the policy's plan returned"
-        try:
-            plans = np.atleast_2d(as_plans(answer, len(self), len(self._tree.devices), source))
-        except ValueError as error:
-            raise PolicyError(str(error)) from None
-        if len(plans) != 1:
-            raise PolicyError(f"{source} {len(plans):,} plans; expected one, with a device for each request")
-        return mended(self._tree, plans[0].tolist())
+        return mended(self._tree, returned_plan(answer, len(self), len(self._tree.devices)))
 
     def _read(self, plans: Any) -> Ints:
         return as_plans(plans, len(self), len(self._tree.devices), "the problem was given")

@@ -20,7 +20,11 @@ from bridge.runs.engines import require_ifogsim
 from scenarios.errors import InputError
 from scenarios.files.atomic import replacing
 from scenarios.files.validation import Block, validated
-from scenarios.loading import Overrides, split_key
+from scenarios.files.yamlfile import Document
+from scenarios.loading import Overrides, check_version, split_key
+
+VERSION = 1
+"""Of the JSON file that a result keeps, and of the archive beside it."""
 
 _CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
 _SIGNS = (
@@ -32,13 +36,9 @@ _MAPS = ("properties", "fields")
 
 
 def _text(value: Any) -> Any:
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-        if isinstance(value, int | float | Path)
-        else value
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float | Path) else value
 
 
 def _split_by(split: Any) -> BeforeValidator:
@@ -112,7 +112,8 @@ class Program:
     @classmethod
     def read(cls, path: Path) -> "Program":
         try:
-            saved = json.loads(path.read_bytes())
+            check_version(Document(str(path), saved := json.loads(path.read_bytes())), "program", VERSION)
+            saved.pop("version", None)
             files = bundle.unzipped(path.with_name(_archive(saved["contents"])))
             saved |= {
                 "options": validated(Settings, saved["options"], str(path)),
@@ -124,10 +125,11 @@ class Program:
 
     @cached_property
     def _saved(self) -> bytes:
+        options = self.options.model_dump(mode="json")
         plain = {
             name: getattr(self, name) for name in ("name", "main", "contents", "seems_fixed", "seems_placed")
         }
-        return json.dumps(plain | {"options": self.options.model_dump(mode="json")}, indent=2).encode()
+        return json.dumps({"version": VERSION, **plain, "options": options}, indent=2).encode()
 
 
 def is_program(source: Any, overrides: Overrides) -> bool:

@@ -34,9 +34,8 @@ class Walk:
             return [path[level] for level in levels]
         raise DeadEnd(
             f"no device can take {tree.requests[row]}: wherever it goes, it or a module joined to it "
-            "would lose "
-            "tuples or lack RAM, bandwidth or storage. Check the ModuleMapping, and what the policy "
-            "placed before"
+            "would lose tuples or lack RAM, bandwidth or storage. Check the ModuleMapping, and what the "
+            "policy placed before"
         )
 
     def take(self, row: int, device: int) -> None:

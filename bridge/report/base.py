@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bridge.programs.program import Program
-from bridge.report.findings import Findings
+from bridge.report.findings import VARIED, Findings, by_column
 from bridge.report.runfiles import details_of
+from bridge.runs.description import Point
+from bridge.runs.files import write_files
+from bridge.runs.frames import frame
 from bridge.runs.record import folder_name, recording
-from bridge.runs.session import write_files
 from bridge.studies.study import Study
 from scenarios.errors import describe
 from scenarios.files.writing import write_csv
@@ -21,12 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def frame(table: Any) -> "pd.DataFrame":
-    import pandas as pd  # which takes longer than a small run
-
-    return pd.DataFrame(table)
-
-
 class Result(ABC):
     def __init__(self, study: Study) -> None:
         self.study, self.experiment = study, study.experiment
@@ -34,11 +30,11 @@ class Result(ABC):
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        axes = dict.fromkeys(axis for chart in self.experiment.charts.values() for axis in chart.axes)
-        return [
-            ({"sweep": each.point.sweep, **axes, **each.point.labels} if axes else {}) | each.run.summary
-            for each in self.study.finished
-        ]
+        def at(point: Point) -> dict[str, Any]:
+            labels = {column: point.labels.get(axis) for axis, column in self._columns.items()}
+            return {"sweep": point.sweep, **labels} if labels else {}
+
+        return [at(each.point) | each.run.summary for each in self.study.finished]
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
@@ -83,6 +79,16 @@ class Result(ABC):
     def _write(self, stage: Path) -> None: ...
 
     @cached_property
+    def _columns(self) -> dict[str, str]:
+        """By axis. One that has a metric's name, such as `requests`, must not share its column."""
+        axes = [axis for chart in self.experiment.charts.values() for axis in chart.axes]
+        taken = {"sweep", "metric", "mean", "ci95", "seeds"}
+        for each in self.study.finished:
+            summary, labels = each.run.summary, each.point.labels
+            taken |= {axis for axis in axes if axis in summary and summary[axis] != labels.get(axis)}
+        return {axis: axis + VARIED * (axis in taken) for axis in axes}
+
+    @cached_property
     def _findings(self) -> Findings:
         study, experiment = self.study, self.experiment
         return Findings(
@@ -90,7 +96,7 @@ class Result(ABC):
             experiment.first,
             experiment.engine,
             experiment.seeds,
-            experiment.charts,
+            by_column(experiment.charts, self._columns),
             self.rows,
             lambda: list(map(details_of, study.finished)),
             experiment.size - len(self.rows),

@@ -16,6 +16,17 @@ from scenarios.model import UNPLACED, Floats, Ints, Table, Topology
 Row = Mapping[str, Any]
 """A run's summary. One from an earlier release lacks some of today's metrics."""
 
+VARIED = "_varied"
+"""Ends the name of an axis's column, if a metric has the axis's own name."""
+
+
+def by_column(charts: Mapping[str, Chart], columns: Mapping[str, str]) -> dict[str, Chart]:
+    """With each axis named by its column."""
+    return {
+        name: chart.model_copy(update={"axes": [columns[axis] for axis in chart.axes]})
+        for name, chart in charts.items()
+    }
+
 
 @dataclass(frozen=True)
 class Details:

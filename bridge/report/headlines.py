@@ -28,6 +28,9 @@ class ScenarioHeadline:
 
     @property
     def formula(self) -> str:
+        axes = (axis for chart in self._findings.charts.values() for axis in chart.axes)
+        if any(axis.partition(".")[0] == "objective" for axis in axes):
+            return "each point's own"
         weights = self._objective.weights.items()
         terms = (f"{weight:g} \N{MULTIPLICATION SIGN} " * (weight != 1) + term for term, weight in weights)
         return " + ".join(terms).replace("_", " ")

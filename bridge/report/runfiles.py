@@ -9,14 +9,12 @@ import numpy as np
 
 from bridge.report.findings import Details
 from bridge.runs.record import folder_name
-from bridge.runs.run import write_curve
-from bridge.runs.session import write_files
 from bridge.studies.study import Entry
 from scenarios.files.spreadsheet import unescape
-from scenarios.files.writing import write_csv, write_json
+from scenarios.files.writing import write_csv
 from scenarios.model import Table
 from scenarios.results.load import load_over_time
-from scenarios.simulation.metrics import per_request
+from scenarios.simulation.metrics import per_link, per_node, per_request
 
 
 def run_folder(study_folder: Path, policy: str, seed: int) -> Path:
@@ -24,14 +22,14 @@ def run_folder(study_folder: Path, policy: str, seed: int) -> Path:
 
 
 def write_run(entry: Entry, folder: Path) -> None:
-    run = entry.run
-    if run.played:
-        run.write(entry.point.load(), folder)
+    entry.run.write(folder)
+    if played := entry.run.played:
+        scenario = entry.point.load()
+        write_csv(folder / "placements.csv", per_request(scenario, played))
+        write_csv(folder / "node_results.csv", per_node(scenario, played))
+        if links := per_link(scenario, played):
+            write_csv(folder / "link_results.csv", links)
         write_csv(folder / "load.csv", load_of(entry))
-    else:  # a program's
-        write_files(run.files | run.model, folder)
-        write_json(folder / "summary.json", {"version": 1, **run.summary})
-        write_curve(run.curve, folder)
 
 
 def load_of(entry: Entry) -> Table:

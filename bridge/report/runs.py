@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bridge.report import text
-from bridge.report.base import Result, frame
+from bridge.report.base import Result
 from bridge.report.headlines import headline_of
 from bridge.report.means import Means
 from bridge.report.runfiles import load_of, write_run
 from bridge.report.tables import Grid, means_grid
+from bridge.runs.frames import frame
 from scenarios.simulation import metrics
 
 if TYPE_CHECKING:

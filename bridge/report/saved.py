@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from bridge.report.comparison import ComparisonReport
-from bridge.report.findings import Findings
+from bridge.report.findings import VARIED, Findings, by_column
 from bridge.report.runfiles import numbers, read_details, run_folder, text_columns
 from bridge.report.sweeps import SweepReport
 from bridge.runs.record import Saved
 from bridge.studies import earlier
 from bridge.studies.migration import defaults_of_version_1
 from scenarios.errors import InputError, suggest
+from scenarios.model import Table
 from scenarios.results.folder import ResultFolder
 from scenarios.results.provenance import Provenance, read_provenance
 
-_TEXT = {"sweep", "policy", "engine", "scenario", "program", "family", "objective", "unpinned"}
+_TEXT = {"sweep", "policy", "engine", "scenario"}
+_PROGRAMS_TEXT = {"sweep", "policy", "program", "family", "objective", "unpinned"}
 _TRUTH = {"True": True, "False": False, "": None}
 
 
@@ -60,13 +62,15 @@ def _read_findings(
     folder: Path, record: Provenance, policies: Sequence[str] | Mapping[str, str] | None
 ) -> Findings:
     saved = earlier.read_saved(folder, record)
-    rows = _read_rows(folder, saved)
+    table = text_columns((folder / "summary.csv").read_bytes())
+    axes = (axis for chart in saved.charts.values() for axis in chart.axes)
+    columns = {axis: axis + VARIED * (axis + VARIED in table) for axis in axes}
+    rows = _read_rows(table, saved, columns)
     labels = _labels(policies, list(dict.fromkeys(row["policy"] for row in rows)))
     if policies:  # in their order, at each point
-        axes = [axis for chart in saved.charts.values() for axis in ("sweep", *chart.axes)]
         at_each: dict[str, list[dict[str, Any]]] = {}
         for row in rows:
-            at_each.setdefault(repr([row[axis] for axis in axes]), []).append(row)
+            at_each.setdefault(repr([row.get(name) for name in ("sweep", *columns.values())]), []).append(row)
         rows = [row for each in at_each.values() for name in labels for row in each if row["policy"] == name]
     points = [point for point in saved.points if point.scenario]
     first = earlier.load_point(
@@ -82,7 +86,7 @@ def _read_findings(
         first,
         saved.engine,
         1 + max(point.replicate for point in saved.points),
-        saved.charts,
+        by_column(saved.charts, columns),
         [row | {"policy": labels[row["policy"]]} for row in rows],
         lambda: [
             read_details(run_folder(folder, row["policy"], row["seed"]), labels[row["policy"]], row["seed"])
@@ -95,18 +99,19 @@ def _read_findings(
     )
 
 
-def _read_rows(folder: Path, saved: Saved) -> list[dict[str, Any]]:
-    at = {(axis, str(label)): label for point in saved.points for axis, label in point.labels.items()}
-    axes = {axis for chart in saved.charts.values() for axis in chart.axes}
+def _read_rows(table: Table, saved: Saved, columns: Mapping[str, str]) -> list[dict[str, Any]]:
+    at = {
+        (columns[axis], str(label)): label for point in saved.points for axis, label in point.labels.items()
+    }
+    texts = _PROGRAMS_TEXT if "program" in table else _TEXT
 
     def value(name: str, cell: str) -> Any:
-        if name in axes:
+        if name in columns.values():
             return at.get((name, cell))
         if name in ("in_sample", "offline"):
             return _TRUTH[cell]
-        return cell if name in _TEXT else int(cell) if name == "seed" else float(cell or math.nan)
+        return cell if name in texts else int(cell) if name == "seed" else float(cell or math.nan)
 
-    table = text_columns((folder / "summary.csv").read_bytes())
     rows = zip(*table.values(), strict=True)
     return [{name: value(name, cell) for name, cell in zip(table, cells, strict=True)} for cells in rows]
 

@@ -12,17 +12,17 @@ from bridge.jvm.caller import Caller
 from bridge.runs.choice import Choice
 from bridge.runs.engines import await_gradle
 from bridge.runs.host import Done, Host, Site
-from bridge.runs.ownmetrics import Measured, checked_metrics
+from bridge.runs.ownmetrics import Measured, add_own, checked_metrics
 from bridge.runs.planning import planned
-from bridge.runs.prepared import Prepared, call, get_ready, make
+from bridge.runs.prepared import Prepared, call, get_ready, make_for_scenario
 from bridge.runs.run import Run
 from bridge.runs.seeding import seeded
-from bridge.runs.session import Session, files_in, in_session
+from bridge.runs.session import Session, in_session
 from policies.interface import Task
 from policies.learning.learner import Learner
 from policies.registry import hook, is_planner
 from scenarios.episode import Player
-from scenarios.errors import PolicyError, RunError
+from scenarios.errors import RunError
 from scenarios.model import Scenario
 from scenarios.model.history import History
 from scenarios.request import in_order
@@ -49,10 +49,8 @@ class Cell:
         done = host.call(self._play, engine, apart=not choice.is_ours)
         if (run := done.value) and run.played:
             host.pulse.begin(f"bounding the optimum for {choice.name}")
-            if taken := run.grade(scenario, choice.name):
-                done.error = PolicyError(
-                    f"the policy's metrics gave '{taken[0]}', which is a name of fogbridge's own"
-                )
+            run.grade(scenario, choice.name)
+            done.error = add_own(run.summary, run.own) or done.error
             if not self.whole:
                 run.played, run.curve = None, []
         return done
@@ -60,6 +58,10 @@ class Cell:
     def check_code(self) -> None:
         if self.choice.installed_code() != self.code:
             raise RunError("this worker's fogbridge or installed policy differs from the study's")
+
+    def check_ifogsim(self, version: str | None) -> None:
+        if not self.gateway and version != self.ifogsim:
+            raise RunError("this worker's iFogSim differs from the study's")
 
     def subject(self, turn: int) -> str:
         return f"for {next(in_order(self.scenario.topology, self.scenario.requests, turn - 1))}"
@@ -69,7 +71,7 @@ class Cell:
 
     def _train_and_run(self, site: Site, session: Session, done: Done[Run]) -> None:
         scenario, choice, pulse = self.scenario, self.choice, site.pulse
-        prepared = make(choice.name, session.spec, self.settings, scenario)
+        prepared = make_for_scenario(choice.name, session.spec, self.settings, scenario)
         get_ready(prepared, session.spec, session.model, choice.trained_on, scenario, pulse)
         finished, measure = _hooks(prepared.policy)
         done.value = run = Run(curve=prepared.curve, training_time=prepared.training_time)
@@ -78,12 +80,10 @@ class Cell:
         pulse.begin("")
         with self._engine(site) as engine, seeded(scenario.seed, "run"):
             run.engine, run.ifogsim = engine.name, getattr(engine, "version", None)
-            if not self.gateway and run.ifogsim != self.ifogsim:
-                raise RunError("this worker's iFogSim differs from the study's")
+            self.check_ifogsim(run.ifogsim)
             task = _WatchedTask.of(scenario)
             if hasattr(prepared.policy, "start"):
-                # Ours may compile or solve in `start`, which a timeout for decisions should not cut short.
-                with nullcontext() if choice.is_ours else pulse.timing("in start"):
+                with choice.timing(pulse, "in start"):
                     call(prepared.policy, "start", task)
             run.offline = is_planner(prepared.policy)
             place, planning_time = (
@@ -127,7 +127,7 @@ class Check:
 
     def _make(self, session: Session, done: Done[None]) -> None:
         for settings in self.settings:
-            prepared = make(self.choice.name, session.spec, settings, self.scenario)
+            prepared = make_for_scenario(self.choice.name, session.spec, settings, self.scenario)
             _hooks(prepared.policy)
             if session.model:
                 prepared.load(session.model, None)
@@ -137,10 +137,8 @@ class Check:
 
 def save_model(prepared: Prepared, session: Session, run: Run, done: Done[Run]) -> None:
     if prepared.trained and hasattr(prepared.policy, "save"):
-        (folder := session.scratch / "saved").mkdir()
         try:
-            prepared.save(folder)
-            run.model = files_in(folder)
+            run.model = prepared.saved(session.scratch)
         except RunError as error:  # the run is still worth having
             done.error = error
 

@@ -3,11 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from bridge.runs.prepared import Prepared
+from bridge.runs.pulse import Pulse
 from bridge.runs.snapshot import Snapshot, import_roots
 from bridge.runs.userfiles import relative
 from policies import plugins
@@ -88,6 +90,10 @@ class Choice:
         if self.snapshot.package:
             packages.append(Path(self.snapshot.package).stem)
         return hashlib.sha256("".join(map(source_digest, packages)).encode()).hexdigest()
+
+    def timing(self, pulse: Pulse, subject: str) -> AbstractContextManager[None]:
+        """Hold `start` or `plan` to the timeout. Ours may compile or solve there, and so have none."""
+        return nullcontext() if self.is_ours else pulse.timing(subject)
 
     def for_one_run(self, spec: Any) -> Self:
         return replace(self, spec=spec, snapshot=self.snapshot.for_one_run())

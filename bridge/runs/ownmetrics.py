@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bridge.runs.frames import frame
 from scenarios.episode import blame
 from scenarios.errors import PolicyError
 from scenarios.model import Scenario
@@ -27,25 +28,19 @@ class Measured:
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
-        return _frame([metrics.summarise(self._scenario, self._played)])
+        return frame([metrics.summarise(self._scenario, self._played)])
 
     @cached_property
     def placements(self) -> "pd.DataFrame":
-        return _frame(metrics.per_request(self._scenario, self._played))
+        return frame(metrics.per_request(self._scenario, self._played))
 
     @cached_property
     def nodes(self) -> "pd.DataFrame":
-        return _frame(metrics.per_node(self._scenario, self._played))
+        return frame(metrics.per_node(self._scenario, self._played))
 
     @cached_property
     def requests(self) -> "pd.DataFrame":
-        return _frame(requests_table(self._scenario.topology, self._scenario.requests))
-
-
-def _frame(table: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(table)
+        return frame(requests_table(self._scenario.topology, self._scenario.requests))
 
 
 def checked_metrics(measure: Callable[[Any], Any], result: object) -> dict[str, float]:
@@ -56,6 +51,15 @@ def checked_metrics(measure: Callable[[Any], Any], result: object) -> dict[str, 
     if not isinstance(given, Mapping):
         raise PolicyError(f"the policy's metrics gave {given!r}; expected a dictionary of numbers")
     return {str(name): _number(name, value) for name, value in given.items()}
+
+
+def add_own(summary: dict[str, Any], own: Mapping[str, float]) -> PolicyError | None:
+    """Add them to a summary. One whose name is taken is left out, and gives an error to report."""
+    taken = [name for name in own if name in summary or name in ("version", "sweep")]
+    summary |= {name: value for name, value in own.items() if name not in taken}
+    if taken:
+        return PolicyError(f"the policy's metrics gave '{taken[0]}', which is a name of fogbridge's own")
+    return None
 
 
 def _number(name: object, value: Any) -> float:

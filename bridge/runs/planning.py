@@ -1,6 +1,5 @@
 """Asking a planner for its plan, which a run then replays."""
 
-from contextlib import nullcontext
 from time import perf_counter
 from typing import Any
 
@@ -16,12 +15,12 @@ from scenarios.model import Scenario
 
 
 def planned(policy: Any, choice: Choice, scenario: Scenario, pulse: Pulse) -> tuple[Place, float]:
-    """A `place` that follows the plan, and the seconds that planning took. Ours have no timeout."""
+    """A `place` that follows the plan, and the seconds that planning took."""
     problem = Problem(scenario)
     pulse.begin(f"planning with {choice.name}")
     if not choice.is_ours:  # compiling is our time, and not the policy's
         problem.score(np.empty((0, len(problem))))
     began = perf_counter()
-    with nullcontext() if choice.is_ours else pulse.timing("in plan"):
+    with choice.timing(pulse, "in plan"):
         answer = call(policy, "plan", problem)
     return replaying(answer, len(problem), len(problem.topology)), perf_counter() - began

@@ -7,6 +7,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from bridge.runs.files import files_in
 from bridge.runs.pulse import Pulse
 from bridge.runs.sandbox import Modules
 from bridge.runs.seeding import seeded
@@ -62,12 +63,14 @@ class Prepared:
         earlier = NOTHING if isinstance(policy, Learner) else self.trained_on  # ours resume on one table only
         self.trained_on = earlier and earlier | History.of(scenario.training_requests)
 
-    def save(self, folder: Path) -> None:
-        """Write the model, with its history beside it if the format is the user's own."""
+    def saved(self, scratch: Path) -> dict[str, bytes]:
+        """The model's files, with its history beside it if the format is the user's own."""
+        (folder := scratch / "saved").mkdir()
         call(self.policy, "save", model := folder / self.model_name)
         if self.trained_on and not isinstance(self.policy, Learner):
             for written in list(folder.glob(f"{model.name}*")):  # a library may add a suffix of its own
                 modelfile.write_history(written, self.trained_on)
+        return files_in(folder)
 
     @property
     def model_name(self) -> str:
@@ -78,16 +81,17 @@ class Prepared:
         return learns(self.policy) and not (isinstance(self.policy, Learner) and self.policy.curve)
 
 
-def make(name: str, spec: Any, settings: Mapping[str, Any], scenario: Scenario) -> Prepared:
-    """As `made`, for a scenario that has what the policy needs."""
-    policy = (prepared := made(name, spec, settings, scenario.seed)).policy
-    trains = learns(policy) or getattr(policy, "needs_training_requests", False)
-    if trains and not (isinstance(spec, Prepared) or scenario.training_requests):
+def make_for_scenario(name: str, spec: Any, settings: Mapping[str, Any], scenario: Scenario) -> Prepared:
+    """As `make`, for a scenario that has what the policy needs."""
+    prepared = make(name, spec, settings, scenario.seed)
+    if uses_training_requests(prepared.policy) and not (
+        isinstance(spec, Prepared) or scenario.training_requests
+    ):
         raise InputError(f"{scenario.name}: no instance is left for {name} to train on; lower requests.count")
     return prepared
 
 
-def made(name: str, spec: Any, settings: Mapping[str, Any], seed: int) -> Prepared:
+def make(name: str, spec: Any, settings: Mapping[str, Any], seed: int) -> Prepared:
     """The untrained policy, or one that was given ready. This finds a wrong name or setting."""
     if isinstance(spec, Prepared):
         refuse_settings(
@@ -127,6 +131,10 @@ def learns(policy: Any) -> bool:
     """Whether it has a `train` method of its own: a torch module's only switches modes."""
     method = getattr(policy, "train", None)
     return callable(method) and not (getattr(method, "__module__", None) or "").startswith("torch.")
+
+
+def uses_training_requests(policy: Any) -> bool:
+    return learns(policy) or getattr(policy, "needs_training_requests", False)
 
 
 def call(policy: Any, method: str, argument: Any) -> Any:

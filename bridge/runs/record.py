@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from bridge.runs.choice import Choice
 from bridge.runs.description import Chart, Experiment
-from bridge.runs.session import write_files
+from bridge.runs.files import write_files
 from bridge.runs.snapshot import File
 from policies.learning import modelfile
 from scenarios.model import Scenario

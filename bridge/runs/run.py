@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from bridge.runs.files import write_files
 from bridge.runs.prepared import Curve
-from bridge.runs.session import write_files
 from scenarios.files.writing import write_csv, write_json
 from scenarios.model import UNPLACED, Scenario
 from scenarios.simulation import metrics
 from scenarios.simulation.timing import Played
 
 VERSION = 1
+"""Of `summary.json`, for a scenario and for a program."""
 
 
 @dataclass
@@ -24,9 +25,7 @@ class Run:
     played: Played | None = None
     curve: Curve = field(default_factory=list)
     model: dict[str, bytes] = field(default_factory=dict)  # the files that `save` wrote
-    files: dict[str, bytes] = field(
-        default_factory=dict
-    )  # a program's tables and output, in place of `played`
+    files: dict[str, bytes] = field(default_factory=dict)  # a program's, in place of `played`
     own: dict[str, float] = field(default_factory=dict)  # what the policy's `metrics` gave
     training_time: float = 0.0
     in_sample: bool | None = None
@@ -34,8 +33,7 @@ class Run:
     engine: str = ""
     ifogsim: str | None = None  # its version
 
-    def grade(self, scenario: Scenario, policy: str) -> list[str]:
-        """Returns the names of the policy's own metrics that are left out, since they are taken."""
+    def grade(self, scenario: Scenario, policy: str) -> None:
         played = self.played
         assert played
         measured = metrics.summarise(scenario, played)
@@ -55,20 +53,13 @@ class Run:
         self.summary = {
             key: each.item() if isinstance(each, np.generic) else each for key, each in summary.items()
         }
-        taken = [name for name in self.own if name in summary or name in ("version", "sweep")]
-        self.summary |= {name: value for name, value in self.own.items() if name not in taken}
-        return taken
 
-    def write(self, scenario: Scenario, folder: Path) -> None:
-        assert self.played
+    def write(self, folder: Path) -> None:
+        """All but the tables of `played`, which need the scenario."""
         folder.mkdir(parents=True, exist_ok=True)
+        write_files(self.files | self.model, folder)
         write_json(folder / "summary.json", {"version": VERSION, **self.summary})
-        write_csv(folder / "placements.csv", metrics.per_request(scenario, self.played))
-        write_csv(folder / "node_results.csv", metrics.per_node(scenario, self.played))
-        if links := metrics.per_link(scenario, self.played):
-            write_csv(folder / "link_results.csv", links)
         write_curve(self.curve, folder)
-        write_files(self.model, folder)
 
 
 def _gaps(scenario: Scenario, played: Played, measured: dict[str, Any], exact: bool) -> dict[str, Any]:

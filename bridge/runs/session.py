@@ -1,7 +1,7 @@
 """A policy's stay in one process: its surroundings are set up, and whatever it raises becomes an answer."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,15 +48,3 @@ def in_session(choice: Choice, site: Site, work: Callable[[Session, Done[T]], No
             raise
         done.error = blame(error, f"while {choice.name} was in use")
     return done
-
-
-def files_in(folder: Path) -> dict[str, bytes]:
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
-
-
-def write_files(files: Mapping[str, bytes], folder: Path) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)

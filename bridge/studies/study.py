@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from bridge.jvm.caller import Caller
 from bridge.runs.cell import Cell, Check
@@ -158,15 +157,20 @@ class Study:
     def _settle(self, entries: list[Entry], done: Done[Run], progress: Progress) -> None:
         for entry in entries:
             entry.run, entry.error = done.value or Run(), done.error
-            if entry.run.summary and (chart := self.experiment.charts.get(entry.point.sweep)):
-                _check_plot(entry.point.sweep, chart.plot, entry.run.summary)
+            self._check_plot(entry)
         if done.error and self.experiment.size > 1:
             progress.say(f"Failed: {entries[0]}\n{describe(done.error)}")
         progress.done += len(entries)
 
-
-def _check_plot(sweep: str, plot: list[str], summary: dict[str, Any]) -> None:
-    numbers = [name for name, value in summary.items() if type(value) in (int, float) and name != "seed"]
-    for metric in plot:
-        if metric not in numbers:
-            raise InputError(f"sweep {sweep}: cannot plot '{metric}'; {suggest(metric, numbers)}")
+    def _check_plot(self, entry: Entry) -> None:
+        """As soon as it can be told: a metric may be one of the users' policies' own."""
+        point, choices = entry.point, self.experiment.choices
+        users = (each for each in self._entries[point] if not choices[each.policy].is_ours)
+        summaries = [each.run.summary for each in (entry, *users)]
+        if all(summaries) and (chart := self.experiment.charts.get(point.sweep)):
+            given = {name: value for each in summaries for name, value in each.items() if name != "seed"}
+            numbers = [name for name, value in given.items() if type(value) in (int, float)]
+            for metric in chart.plot:
+                if metric not in numbers:
+                    hint = suggest(metric, numbers)
+                    raise InputError(f"sweep {point.sweep}: cannot plot '{metric}'; {hint}")

@@ -9,13 +9,14 @@ from pathlib import Path
 from time import monotonic
 
 from bridge.runs.description import Experiment
+from bridge.runs.files import write_files
 from bridge.runs.host import Done, Site
-from bridge.runs.prepared import Prepared, get_ready, learns, make
+from bridge.runs.prepared import Prepared, get_ready, learns, make_for_scenario
 from bridge.runs.progress import Progress
 from bridge.runs.pulse import Pulse
 from bridge.runs.record import SavedPoint, recording
 from bridge.runs.run import write_curve
-from bridge.runs.session import Session, files_in, in_session, write_files
+from bridge.runs.session import Session, in_session
 from bridge.runs.snapshot import digest_on_disk
 from bridge.studies import earlier
 from policies.learning.learner import Learner
@@ -80,7 +81,7 @@ class Training:
 
     def _train(self, pulse: Pulse, session: Session, done: Done[Prepared]) -> None:
         choice, scenario, folder = self._choice, self._scenario, self._folder
-        done.value = prepared = make(choice.name, session.spec, self._settings, scenario)
+        done.value = prepared = make_for_scenario(choice.name, session.spec, self._settings, scenario)
         if choice.is_named and not choice.is_ours:
             prepared.snapshot, prepared.modules = choice.snapshot, session.modules
         if not (folder or self._resume):
@@ -114,9 +115,7 @@ class Training:
 
         prepared.train(scenario, pulse, save_checkpoint)
         if folder:
-            (saved := session.scratch / "saved").mkdir()
-            prepared.save(saved)
-            self._model = files_in(saved)
+            self._model = prepared.saved(session.scratch)
 
     def _objection(self, folder: Path, record: Provenance) -> str | None:
         """A training may go on from the folder's own model."""

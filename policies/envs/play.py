@@ -23,9 +23,7 @@ class Step(NamedTuple):
 
     outcome: str  # of the decision
     endings: list[tuple[Request, Result]]
-    earned: list[
-        tuple[int, int, float]
-    ]  # by whom: how many steps ago it was decided, its gateway, the reward
+    earned: list[tuple[int, int, float]]  # how many steps ago a request was decided, its gateway, its reward
     summary: dict[str, Any]  # after the last decision
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scenarios.errors import PolicyError
-from scenarios.model import UNPLACED, Floats, Ints
+from scenarios.model import UNPLACED, Ints
 from scenarios.request import Request
 
 
@@ -20,15 +20,20 @@ def as_plans(given: Any, requests: int, nodes: int, source: str) -> Ints:
     return plans.astype(np.int64, copy=False)
 
 
-def as_keys(given: Any, requests: int) -> Floats:
-    keys = _numbers(given, requests, source := "problem.decode was given", blank=np.nan)
+def decoded(given: Any, counts: Ints, nodes: Ints) -> Ints:
+    """Plans from keys in [0, 1], a range that each request's `counts` choices share equally.
+
+    `nodes` has the choices of one request after another. A request with none gets its last entry.
+    """
+    keys = _numbers(given, len(counts), source := "problem.decode was given", blank=np.nan)
     if not (within := (keys >= 0) & (keys <= 1)).all():
         raise _refusal(keys, within, source, "a number from 0 to 1")
-    return keys
+    picked = np.minimum((keys * counts).astype(np.int64), counts - 1)
+    return nodes[np.where(counts > 0, counts.cumsum() - counts + picked, -1)]
 
 
-def replaying(answer: Any, requests: int, nodes: int) -> Callable[[Request, Any], int | None]:
-    """A `place` that follows what `plan` returned."""
+def returned_plan(answer: Any, requests: int, nodes: int) -> list[int]:
+    """What a policy's `plan` returned, which must be one plan."""
     source = "the policy's plan returned"
     try:
         plans = np.atleast_2d(as_plans(answer, requests, nodes, source))
@@ -36,7 +41,12 @@ def replaying(answer: Any, requests: int, nodes: int) -> Callable[[Request, Any]
         raise PolicyError(str(error)) from None
     if len(plans) != 1:
         raise PolicyError(f"{source} {len(plans):,} plans; expected one, with a node for each request")
-    by_row = [None if node == UNPLACED else node for node in plans[0].tolist()]
+    return plans[0].tolist()
+
+
+def replaying(answer: Any, requests: int, nodes: int) -> Callable[[Request, Any], int | None]:
+    """A `place` that follows what `plan` returned."""
+    by_row = [None if node == UNPLACED else node for node in returned_plan(answer, requests, nodes)]
     return lambda request, _: by_row[request.row]
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from policies.interface import Task
-from policies.planners.plans import as_keys, as_plans
+from policies.planners.plans import as_plans, decoded
 from scenarios.model import UNPLACED, Bools, Floats, Ints, Scenario, frozen
 from scenarios.simulation.ledger import candidates, cost_matrix, eq1
 from scenarios.simulation.timing import travel
@@ -85,9 +85,7 @@ class Problem:
 
     def decode(self, keys: Any) -> Ints:
         """Plans from numbers in [0, 1]. Each request's allowed nodes share that range equally, in order."""
-        first, counts, nodes = self._choices
-        picked = np.minimum((as_keys(keys, len(self)) * counts).astype(np.int64), counts - 1)
-        return nodes[np.where(counts > 0, first + picked, -1)]
+        return decoded(keys, *self._choices)
 
     @cached_property
     def penalty(self) -> float:
@@ -111,7 +109,6 @@ class Problem:
         return 10.0 ** math.ceil(math.log10(2 * self.objective.value(most) or 1))
 
     @cached_property
-    def _choices(self) -> tuple[Ints, Ints, Ints]:
-        """Where each request's allowed nodes begin, how many they are, and all of them in a row."""
-        counts = self.allowed.sum(axis=1)
-        return counts.cumsum() - counts, counts, np.append(self.allowed.nonzero()[1], UNPLACED)
+    def _choices(self) -> tuple[Ints, Ints]:
+        """How many nodes each request is allowed, and all of them in a row."""
+        return self.allowed.sum(axis=1), np.append(self.allowed.nonzero()[1], UNPLACED)

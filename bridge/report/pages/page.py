@@ -2,7 +2,7 @@
 
 import base64
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def write_page(
     figure_format: str,
     width: str | None,
 ) -> None:
-    shown, images, look = list(sections), {}, Look(list(findings.names.values()), width)
+    shown, images, look = list(_as_far_as_possible(sections)), {}, Look(list(findings.names.values()), width)
     for name in ("figures", "tables"):
         (folder / name).mkdir()
     for index, section in enumerate(shown):
@@ -47,9 +47,7 @@ def write_page(
                     section.draw, look, folder, f"figures/{section.key}.{figure_format}"
                 )
         except Exception as error:  # the numbers of a long study must not be lost over one figure
-            print(
-                said := f"{WARNING}the figure '{section.key}' could not be drawn: {error!r}", file=sys.stderr
-            )
+            said = _warn(f"the figure '{section.key}'", error)
             shown[index] = replace(section, words=[said, *section.words])
         for name, grid in section.grids.items():
             (folder / "tables" / f"{name}.tex").write_text(tabular(grid, title), encoding="utf-8")
@@ -67,6 +65,18 @@ def write_page(
         alarms=(WARNING, "INCOMPLETE"),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _as_far_as_possible(sections: Iterable[Section]) -> Iterator[Section]:
+    try:
+        yield from sections
+    except Exception as error:
+        yield Section("", "", [_warn("the rest of the report", error)])
+
+
+def _warn(what: str, error: Exception) -> str:
+    print(said := f"{WARNING}{what} could not be drawn: {error!r}", file=sys.stderr)
+    return said
 
 
 def _save(draw: Draw, look: Look, folder: Path, file: str) -> tuple[str, int, str]:

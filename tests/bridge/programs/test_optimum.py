@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bridge.programs.goals import GOALS
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from bridge.programs.problem import ModuleProblem
 from bridge.programs.tree import Tree
 from bridge.programs.walk import DeadEnd, Walk
@@ -91,15 +91,15 @@ def test_fits_is_just_the_devices_that_leave_room_for_all_that_is_to_come(seed):
         chosen.append(int(rng.choice(np.flatnonzero(nodes.fits))))
         return chosen[-1]
 
-    assert tree.modules.overload(Planner(place).walk(tree).plan).sum() == pytest.approx(min(overloads))
+    assert tree.modules.overload(Placer(place).walk(tree).plan).sum() == pytest.approx(min(overloads))
 
 
 def test_nearest_passes_over_a_hub_that_would_catch_more_than_it_can_run():
-    planner = Planner(make_policy("nearest").place)
-    planner.plan(
+    placer = Placer(make_policy("nearest").place)
+    placer.plan(
         application(["S>first"], mips={"a": 10, "b": 10, "cloud": 1000})
     )  # each needs 60 of the hub's 100
-    assert [row["node"] for row in planner.placements] == ["cloud", "cloud"] and not planner.overbooked
+    assert [row["node"] for row in placer.placements] == ["cloud", "cloud"] and not placer.overbooked
 
 
 def test_the_goals_by_hand():

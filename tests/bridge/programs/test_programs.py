@@ -9,6 +9,7 @@ import pytest
 from bridge import api
 from bridge.jvm.jar import joined
 from bridge.programs.launch import REPEATABLE, find_runtime
+from bridge.programs.program import Program, ProgramSource
 from scenarios.errors import InputError, RunError, describe
 from tests.bridge.jvm.support import ROOT
 from tests.helpers import cli, put
@@ -207,3 +208,24 @@ def test_a_program_that_swallows_its_exception_is_a_failed_run(study):
 def test_a_mistake_is_named(study, program, settings, error, message):
     with pytest.raises(error, match=message):
         run(program, "nearest", **settings)
+
+
+def test_an_object_plans_as_it_was_trained_even_if_it_is_empty():
+    class Table(dict):
+        def train(self, task):
+            self["key"] = 1
+
+        def plan(self, problem):
+            return problem.decode([self.get("key", 0)] * len(problem))
+
+    placements = run("VRGameFog", Table()).placements
+    assert set(placements["node"][placements["outcome"] == "admitted"]) == {"cloud"}
+
+
+def test_a_saved_program_of_a_later_format_is_refused(tmp_path):
+    (program := ProgramSource("VRGameFog").load({})).write(tmp_path)
+    file = tmp_path / program.file_name
+    assert Program.read(file).digest == program.digest
+    file.write_bytes(file.read_bytes().replace(b'"version": 1', b'"version": 2'))
+    with pytest.raises(InputError, match="program format version 2 is newer"):
+        Program.read(file)

@@ -104,10 +104,11 @@ def test_a_timeline_has_each_requests_time_on_its_processor(monkeypatch):
     assert [each.tolist() for each in spans["greedy"]] == [[0, 0], [0.5, 2.5], [2.5, 3.5], [False, True]]
 
 
-def test_a_figure_that_fails_is_named_and_the_results_are_kept(monkeypatch, capsys):
-    monkeypatch.setattr(one_seed, "placement", lambda *_: 1 / 0)
+@pytest.mark.parametrize(("step", "what"), [("placement", "'topology'"), ("_sent", "the rest of the report")])
+def test_a_figure_that_fails_is_named_and_the_results_are_kept(step, what, monkeypatch, capsys):
+    monkeypatch.setattr(one_seed, step, lambda *_: 1 / 0)
     api.compare("small", ["cheapest"], engine="builtin", out="out")
-    assert "'topology' could not be drawn" in capsys.readouterr().err and Path("out/summary.csv").exists()
+    assert f"{what} could not be drawn" in capsys.readouterr().err and Path("out/summary.csv").exists()
     assert "could not be drawn" in Path("out/report.html").read_text(encoding="utf-8")
 
 

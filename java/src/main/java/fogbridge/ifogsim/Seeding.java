@@ -34,7 +34,7 @@ public final class Seeding implements ClassFileTransformer {
         jvm.retransformClasses(random);
         jvm.removeTransformer(seeding);
         if (!seeding.done) {
-            throw new IllegalStateException("this JDK's java.util.Random cannot be seeded; use JDK 17, 21 or 25");
+            throw new IllegalStateException("this JDK's java.util.Random cannot be seeded; use JDK 17");
         }
         jvm.redefineModule(Random.class.getModule(), Set.of(), Map.of(),
                 Map.of("java.util", Set.of(Seeding.class.getModule())), Set.of(), Map.of());

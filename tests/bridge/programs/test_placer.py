@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from policies.registry import make_policy
 from scenarios.episode import Episode
 from scenarios.errors import InputError, PolicyError
@@ -21,7 +21,7 @@ def offers(app, *choices):
         asked.append((request.gateway, request.module, " ".join(nodes.name[nodes.eligible])))
         return NAMES.index(choices.pop(0)) if choices else np.where(nodes.eligible, nodes.hops, 9).argmin()
 
-    Planner(place).plan(app)
+    Placer(place).plan(app)
     return asked
 
 
@@ -63,7 +63,7 @@ def test_room_and_pinned_modules_limit_the_modules_before_them():
 
 def test_a_policy_sees_the_load_and_the_path_and_all_that_it_would_in_a_scenario():
     seen = []
-    Planner(lambda *both: seen.append(both) or 1).plan(application(CHAIN))
+    Placer(lambda *both: seen.append(both) or 1).plan(application(CHAIN))
     (first, empty), (second, _), (_, shared), _ = seen
     assert (first.cpu, second.cpu, second.length, second.memory) == (3 * 20, 1.5 * 20, 20, 10)
     assert empty.latency[:3].tolist() == [10, 5, 0] and empty.cost[:3].tolist() == [120, 0, 0]
@@ -92,8 +92,8 @@ def test_a_policy_sees_the_load_and_the_path_and_all_that_it_would_in_a_scenario
 )
 def test_every_simple_rule_places_modules(rule):
     app = application(ROUND_TRIP, "abc", "abc")
-    assert_every_tuple_arrives(app, planner := Planner(make_policy(rule).place), planner.plan(app))
-    assert len(planner.placements) == 6
+    assert_every_tuple_arrives(app, placer := Placer(make_policy(rule).place), placer.plan(app))
+    assert len(placer.placements) == 6
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_every_simple_rule_places_modules(rule):
 )
 def test_an_answer_that_would_lose_tuples_stops_the_run(place, message):
     with pytest.raises(PolicyError, match=message):
-        Planner(place).plan(application(CHAIN))
+        Placer(place).plan(application(CHAIN))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_mapping_that_cannot_work_is_refused(mistake, message):
         offers(application(CHAIN, **mistake))
 
 
-def assert_every_tuple_arrives(app, planner, plan):
+def assert_every_tuple_arrives(app, placer, plan):
     """Forward a tuple along each edge as iFogSim's devices do, and see that it reaches the instance meant."""
 
     def up(device, module):
@@ -139,7 +139,7 @@ def assert_every_tuple_arrives(app, planner, plan):
 
     actuated = {NAMES[actuator.device] for actuator in app.actuators}
     for origin in {NAMES[sensor.device] for sensor in app.sensors}:
-        at = {row["module"]: row["node"] for row in planner.placements if row["gateway"] == origin}
+        at = {row["module"]: row["node"] for row in placer.placements if row["gateway"] == origin}
         at["S"] = origin
         for edge in (edge for edge in app.edges if edge.source in at):
             ends = (up if edge.up else down)(at[edge.source], edge.destination)
@@ -168,9 +168,9 @@ def test_no_choice_among_the_eligible_devices_loses_a_tuple(extra, tail, sensors
         mips=dict.fromkeys(NAMES, 1000),
     )
     rng = np.random.default_rng(seed)
-    planner = Planner(lambda request, nodes: rng.choice(np.flatnonzero(nodes.eligible)))
+    placer = Placer(lambda request, nodes: rng.choice(np.flatnonzero(nodes.eligible)))
     try:
-        plan = planner.plan(app)
+        plan = placer.plan(app)
     except InputError:
         assume(False)  # refused aloud
-    assert_every_tuple_arrives(app, planner, plan)
+    assert_every_tuple_arrives(app, placer, plan)

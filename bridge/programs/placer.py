@@ -18,7 +18,7 @@ from scenarios.errors import PolicyError
 from scenarios.model import UNPLACED, Bools, Floats
 
 
-class Planner:
+class Placer:
     """Puts the requests of one simulation to a policy, and keeps a row for each."""
 
     def __init__(self, place: Callable[[Any, Any], Any], pulse: Pulse | None = None) -> None:

@@ -1,4 +1,4 @@
-"""A run's figures and tables: what iFogSim measured, and what the model says of the placement."""
+"""A run's metrics and tables: what iFogSim measured, and what the model says of the placement."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from bridge.programs.conversation import Outcome, Setup
 from bridge.programs.goals import GOALS
 from bridge.programs.microservices import Served, service_request
-from bridge.programs.planner import Planner
+from bridge.programs.placer import Placer
 from bridge.programs.routing import Routing
 from bridge.programs.tree import Tree
 from bridge.programs.view import ModuleRequest, request_for
@@ -84,11 +84,11 @@ def overbooked(outcome: Outcome) -> set[str]:
 
 def last_placements(outcome: Outcome) -> Rows:
     """Where the program's own placement had the modules at the end."""
-    planner = Planner(lambda *_: None)
+    placer = Placer(lambda *_: None)
     for (*_, device), request in _in_use(outcome.setup, outcome.results["layouts"][-1]):
         name = outcome.setup.applications[0].devices[device].name
-        planner.note(request._replace(arrival=outcome.results["end"]), name, "original")
-    return planner.placements
+        placer.note(request._replace(arrival=outcome.results["end"]), name, "original")
+    return placer.placements
 
 
 def graded(outcome: Outcome, objective: str) -> dict[str, Any]:

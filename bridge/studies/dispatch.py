@@ -1,6 +1,5 @@
 """Sending jobs to a pool with their policy as the snapshot has it, and taking in what each one read."""
 
-import importlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -43,12 +42,9 @@ class Dispatcher:
             if not (choice.is_named or pool.in_this_process):
                 self._pack(name, choice.spec)
 
-    def run(self, jobs: Iterable[J], needed_later: Iterable[str] = ()) -> Iterator[tuple[J, Done[Any]]]:
-        """Answers as they come. Only a few jobs are held at a time, since each holds its tables.
-
-        The modules that are `needed_later` are imported while this process would only wait.
-        """
-        upcoming, waiting, modules = iter(jobs), deque[J](), deque(needed_later)
+    def run(self, jobs: Iterable[J]) -> Iterator[tuple[J, Done[Any]]]:
+        """Answers as they come. Only a few jobs are held at a time, since each holds its tables."""
+        upcoming, waiting = iter(jobs), deque[J]()
         while True:
             while len(self._running) <= self._pool.width():
                 if not waiting and (job := next(upcoming, None)):
@@ -58,8 +54,6 @@ class Dispatcher:
                 self._submit(waiting.popleft())
             if not self._running:
                 return
-            while modules and not any(map(Future.done, self._running)):
-                importlib.import_module(modules.popleft())
             for future in wait(self._running, 1, FIRST_COMPLETED).done:
                 sent = self._running.pop(future)
                 if done := self._judge(sent, future):

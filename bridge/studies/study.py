@@ -20,8 +20,6 @@ from scenarios.model import Scenario
 from scenarios.results.folder import RESOLVED, ResultFolder
 from scenarios.results.provenance import installed_versions
 
-_FOR_A_REPORT = "pandas", "matplotlib", "matplotlib.figure", "jinja2", "scipy.special"
-
 
 @dataclass
 class Entry:
@@ -90,7 +88,7 @@ class Study:
             for _, checked in dispatcher.run(self._checks()):
                 if checked.error:
                     raise checked.error
-        for cell, done in dispatcher.run(self._cells(progress), _FOR_A_REPORT if self.store else ()):
+        for cell, done in dispatcher.run(self._cells(progress)):
             self.ran += 1
             key = self._keys.pop(cell)
             if done.value and not done.error:

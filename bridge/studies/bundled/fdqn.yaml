@@ -1,7 +1,7 @@
 version: 1
 title: FDQN paper, Figures 3-7
 scenario: fdqn-table2
-# The paper trains for about 200 rounds and updates at every step, which takes some twenty times as long:
+# The paper trains for about 200 rounds and updates at every step, which takes far longer:
 # --set policies.fdqn-paper.rounds=200 --set policies.fdqn-paper.update_every=1
 set: {policies.fdqn-paper.rounds: 50, policies.fdqn-paper.update_every: 8}
 seeds: 3
@@ -13,7 +13,7 @@ sweeps:
     vary:
       paths.gateways: &gateways [1, 4, 10, 20]
       agent: {default: {}, blind: {policies.fdqn-paper.availability: false}}
-    policies: [fdqn-paper, fdqn, cheapest, nearest, optimal]
+    policies: [fdqn-paper, cheapest, nearest, optimal]
     plot: [failure_rate, failure_rate_cloud, failure_rate_medium, failure_rate_edge, admission_gap, cost_gap]
   allocation:
     title: "Figure 4: allocation by tier, and wrong allocations by priority and by tier"
@@ -43,7 +43,7 @@ sweeps:
   sensitivity:
     title: "Figure 6: rounds against epsilon decay"
     vary:
-      policies.fdqn-paper.rounds: [50, 400]
+      policies.fdqn-paper.rounds: [10, 50]  # the paper has 50, 200 and 400
       policies.fdqn-paper.epsilon_decay: [1e-4, 1e-5]
     plot: [failure_rate, failure_rate_cloud, failure_rate_medium, failure_rate_edge]
   dominance:

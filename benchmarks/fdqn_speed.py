@@ -131,7 +131,8 @@ def outcome(scenario: Scenario, rounds: int, update_every: int) -> list[float]:
 
     One round's model differs much from the next, so every other round's is run.
     """
-    policy, task, admitted = PaperFDQN(rounds=rounds, update_every=update_every), Task.of(scenario), []
+    policy = PaperFDQN(rounds=rounds, update_every=update_every, availability=False)
+    task, admitted = Task.of(scenario), []
 
     def run(point: Mapping[str, float]) -> None:
         if point["round"] > rounds / 2 and point["round"] % 2 == 0:
@@ -167,7 +168,7 @@ def main() -> None:
     )
     count, rounds, seeds = (400, 2, 1) if args.quick else (40_000, 50, 2)
     print_table(
-        f"Thinner updates: {rounds} rounds of {count:,} requests, means over the second half",
+        f"Thinner updates, blind: {rounds} rounds of {count:,} requests, means over the second half",
         ["seed", "steps per update", "reward", "admitted %", "its SD between rounds"],
         thinning(count, rounds, seeds, args.trace),
     )

@@ -179,12 +179,15 @@ def _totals(topology: Topology, bounds: Bounds, figures: tuple[float, float, flo
     )
 
 
-def _bounds(bracket: Bracket, booking: Booking) -> Bounds:
-    return Bounds(booking.admitted, booking.cost, bracket.admitted_bound, bracket.cost_bound)
+def _bounds(bracket: Bracket, booking: Booking | None = None) -> Bounds:
+    """Another thread may be narrowing it. A bound does not hold for earlier plans, so it is read first."""
+    admitted_bound, cost_bound = bracket.admitted_bound, bracket.cost_bound
+    booking = bracket.best if booking is None else booking
+    return Bounds(booking.admitted, booking.cost, admitted_bound, cost_bound)
 
 
 def _total(brackets: Sequence[Bracket]) -> Bounds:
-    return _sum([_bounds(each, each.best) for each in brackets])
+    return _sum([_bounds(each) for each in brackets])
 
 
 def _sum(parts: Sequence[Bounds]) -> Bounds:

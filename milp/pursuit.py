@@ -41,8 +41,9 @@ class Pursuit:
     @property
     def figures(self) -> tuple[float, float, float]:
         """The plan's objective; a bound for the same requests; and one for any choice of as many."""
+        bounds = math.fsum(each.cost_bound for each in self._by_least)  # before the plans that they hold for
         admitted = max(sum(each.best.admitted for each in self._by_least), 1)
-        lowest = max(math.fsum(each.cost_bound for each in self._by_least) / admitted, self._lowest)
+        lowest = max(bounds / admitted, self._lowest)
         if standing := self._standing:
             bound = max(standing.bound, lowest)
             return standing.value, bound, lowest if self._declines else bound

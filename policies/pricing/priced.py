@@ -1,4 +1,4 @@
-"""The strongest rule that we know: the least cost plus charge, at LP prices re-solved as room is used.
+"""`priced`: the least cost plus charge, at LP prices that are solved again as room is used.
 
 The LP shares the room that will be left at a horizon among the demand expected until then. The horizon is
 the run's expected end or, if sooner, a few leases ahead.
